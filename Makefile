@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo test lint bench docs clean
+
+demo: .venv/.product
+	@$(BIN)/donewhen demo
+
+test: .venv/.dev .tools/.claude
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.dev .tools/.claude
+	$(BIN)/python -m ops.bench
+
+docs: .venv/.dev
+	$(BIN)/python -m ops.generate_docs
+
+clean:
+	rm -rf .venv .tools build dist
+
+.venv/.product: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(PIP) --editable .
+	@touch $@
+
+.venv/.dev: .venv/.product
+	$(PIP) --editable '.[dev]'
+	@touch $@
+
+# Claude Code's makers ship its binary inside this package, so the tests need no Node.
+.tools/.claude: constraints.txt | .venv/.product
+	$(PIP) --no-deps --upgrade --target .tools/claude-agent-sdk claude-agent-sdk
+	mkdir -p .tools/bin
+	ln -sf ../claude-agent-sdk/claude_agent_sdk/_bundled/claude .tools/bin/claude
+	@touch $@

@@ -1,0 +1,1 @@
+"""The models that say whether the work is done."""

@@ -1,0 +1,1 @@
+"""Where the log, the evidence and the leases are kept."""

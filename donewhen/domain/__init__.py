@@ -1,0 +1,1 @@
+"""The goal's rules. Pure: time, ids and verdicts arrive on commands."""

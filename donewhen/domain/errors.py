@@ -1,0 +1,21 @@
+"""Errors that a user is expected to meet. Each message says what happened and what would work."""
+
+
+class DonewhenError(Exception):
+    """Shown as one message, with no traceback."""
+
+
+class Refused(DonewhenError):
+    """The request was not carried out, and nothing changed."""
+
+
+class StoreError(DonewhenError):
+    """The store cannot be read or written."""
+
+
+class Damaged(StoreError):
+    """Stored data is not what was written. It is left as it is."""
+
+
+class WorkspaceError(DonewhenError):
+    """The workspace cannot be read."""

@@ -1,0 +1,1 @@
+"""The log, the driver and the judging, written against ports."""
