@@ -1,0 +1,291 @@
+"""Child processes that never outlive their driver, however it ends.
+
+Each child leads a session of its own and carries a mark in its environment, which its descendants
+inherit even when they detach. A watchdog (`reaper.py`) kills them all once the driver is gone. Only a
+process that sheds its group, its parent and its environment, all three, gets away.
+"""
+
+import importlib.util
+import math
+import os
+import re
+import selectors
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from subprocess import DEVNULL, PIPE, STDOUT
+from typing import IO, Self
+from weakref import WeakKeyDictionary
+
+from donewhen.adapters import reaper
+from donewhen.domain.values import Value
+from donewhen.service.ports import MAX_ITEM_BYTES, PULSE_SECONDS, Watch
+
+Child = subprocess.Popen[bytes]
+Stream = int | IO[bytes] | None
+Sink = Callable[[bytes], None]
+
+_CHUNK_BYTES = 64 * 1024
+_LARGEST_PIPE_BYTES = 1024 * 1024
+# A longer run with no space or quote in it is data rather than a secret, and may be cut anywhere.
+_FIRST_WORD = re.compile(rb"""[^\s"']{0,8192}+(?=[\s"'])|""")
+
+
+class Ran(Value, frozen=True):
+    exit_code: int | None  # None: it timed out or was stopped. Negative: a signal ended it.
+    output: str
+    errors: str = ""
+    stopped: bool = False
+
+
+class Processes:
+    """Everything that one driver starts. `spawn` and `run` raise `OSError` if a program cannot start."""
+
+    def __init__(self, goal_id: str) -> None:
+        # The goal is in the name so that a goal run inside another goal carries the marks of both.
+        self._marker = "DONEWHEN_CHILD_OF_" + re.sub(r"[^A-Za-z0-9]", "_", goal_id)
+        self._driver = f"{os.getpid()}-{os.urandom(6).hex()}-"
+        self._marks: WeakKeyDictionary[Child, str] = WeakKeyDictionary()
+        self._children: list[Child] = []
+        self._watchdog: Child | None = None
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def spawn(
+        self,
+        argv: Sequence[str],
+        *,
+        cwd: Path,
+        env: Mapping[str, str],
+        stdin: Stream = DEVNULL,
+        stdout: Stream = DEVNULL,
+        stderr: Stream = DEVNULL,
+    ) -> Child:
+        mark = self._driver + os.urandom(4).hex()
+        with self._lock:
+            watchdog = self._live_watchdog()  # first, so that no child is ever unguarded
+            child = subprocess.Popen(
+                argv,
+                cwd=cwd,
+                env={**env, self._marker: mark},
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                start_new_session=True,
+            )
+            self._marks[child] = mark
+            self._children = [*self._unreaped(), child]
+            _entrust(watchdog, child)
+        return child
+
+    def run(
+        self,
+        argv: Sequence[str],
+        *,
+        cwd: Path,
+        env: Mapping[str, str],
+        watch: Watch,
+        input: bytes = b"",
+        timeout: float | None = None,
+        on_output: Sink | None = None,
+        separate_stderr: bool = False,
+        kill_leftovers: bool = False,
+    ) -> Ran:
+        """Run until the process itself exits. What it leaves in the background lives until `close`."""
+        output, errors = _BothEnds(on_output), _BothEnds()
+        deadline = math.inf if timeout is None else time.monotonic() + timeout
+        stdin, stderr = PIPE if input else DEVNULL, PIPE if separate_stderr else STDOUT
+        child = self.spawn(argv, cwd=cwd, env=env, stdin=stdin, stdout=PIPE, stderr=stderr)
+        pipes = _Pipes(child, input, output.add, errors.add)
+        exited = stopped = False
+        try:
+            while not (exited or stopped) and (now := time.monotonic()) < deadline:
+                exited = pipes.pump(until=min(now + PULSE_SECONDS, deadline))
+                stopped = not exited and watch.should_stop()
+        finally:
+            if kill_leftovers or not exited:
+                self.kill(child)
+            pipes.close()
+        return Ran(child.returncode if exited else None, output.text(), errors.text(), stopped)
+
+    def kill(self, process: Child) -> None:
+        """Kill a child, if it still runs, and everything that it started."""
+        mark = self._marks[process]
+        groups = [] if process.returncode is not None and _is_taken(process.pid) else [process.pid]
+        reaper.kill_trees(groups, lambda env: env.get(self._marker) == mark, younger_only=True)
+        process.wait()
+
+    def sweep(self) -> None:
+        """Kill whatever an earlier driver of this goal left running."""
+        reaper.kill_trees([], lambda env: not env.get(self._marker, self._driver).startswith(self._driver))
+
+    def close(self) -> None:
+        """Kill everything, the same way as after a crash: by hanging up on the watchdog."""
+        with self._lock:
+            if self._watchdog is not None:
+                self._live_watchdog().communicate()
+                self._watchdog = None
+            for child in self._unreaped():
+                child.kill()
+                child.wait()
+
+    def _unreaped(self) -> list[Child]:
+        return [child for child in self._children if child.returncode is None]
+
+    def _live_watchdog(self) -> Child:
+        if self._watchdog is not None:
+            if self._watchdog.poll() is None:
+                return self._watchdog
+            self._watchdog.communicate()
+        # -I and -S: it starts fast, and imports nothing from the workspace or from PYTHONPATH.
+        self._watchdog = subprocess.Popen(
+            [sys.executable, "-I", "-S", reaper.__file__, self._marker, self._driver, _psutil_folder()],
+            cwd="/",
+            env={name: value for name, value in os.environ.items() if name != self._marker},
+            stdin=PIPE,
+            stdout=DEVNULL,
+            stderr=DEVNULL,
+            bufsize=0,
+            start_new_session=True,
+        )
+        for child in self._unreaped():
+            _entrust(self._watchdog, child)
+        return self._watchdog
+
+
+def _entrust(watchdog: Child, child: Child) -> None:
+    assert watchdog.stdin
+    with suppress(BrokenPipeError):  # it has just died; its successor will be told
+        watchdog.stdin.write(b"%d\n" % child.pid)
+
+
+def _psutil_folder() -> str:
+    spec = importlib.util.find_spec("psutil")
+    assert spec
+    assert spec.origin
+    return str(Path(spec.origin).parents[1])
+
+
+def _is_taken(pid: int) -> bool:
+    try:
+        os.getpgid(pid)
+    except ProcessLookupError:
+        return False
+    return True
+
+
+class _Pipes:
+    """Feeds a child and reads from it. Its exit is one more pipe, so nothing is polled."""
+
+    def __init__(self, child: Child, input: bytes, on_stdout: Sink, on_stderr: Sink) -> None:
+        self._stdin, self._unsent = child.stdin, memoryview(input)
+        self._sinks = {
+            pipe: sink for pipe, sink in [(child.stdout, on_stdout), (child.stderr, on_stderr)] if pipe
+        }
+        self._selector = selectors.DefaultSelector()
+        for pipe in self._sinks:
+            os.set_blocking(pipe.fileno(), False)
+            self._selector.register(pipe, selectors.EVENT_READ, pipe)
+        if self._stdin:
+            os.set_blocking(self._stdin.fileno(), False)
+            self._selector.register(self._stdin, selectors.EVENT_WRITE, self._stdin)
+        self._exit, held_until_exit = os.pipe()
+        self._selector.register(self._exit, selectors.EVENT_READ)
+        threading.Thread(target=_close_on_exit, args=(child, held_until_exit), daemon=True).start()
+
+    def pump(self, until: float) -> bool:
+        """Returns True as soon as the child has exited."""
+        while (left := until - time.monotonic()) > 0:
+            for key, _ in self._selector.select(left):
+                if key.fd == self._exit:
+                    return True
+                if key.data is self._stdin:
+                    self._write(key.data)
+                else:
+                    self._read(key.data, _CHUNK_BYTES)
+        return False
+
+    def close(self) -> None:
+        for pipe in list(self._sinks):
+            self._read(pipe, _LARGEST_PIPE_BYTES)  # once only: a background process may write for ever
+        for pipe in self._sinks:
+            threading.Thread(target=_discard, args=(pipe,), daemon=True).start()
+        if self._stdin:
+            self._stdin.close()
+        self._selector.close()
+        os.close(self._exit)
+
+    def _write(self, pipe: IO[bytes]) -> None:
+        try:
+            self._unsent = self._unsent[os.write(pipe.fileno(), self._unsent) :]
+        except BlockingIOError:
+            return
+        except BrokenPipeError:
+            self._unsent = memoryview(b"")
+        if not self._unsent:
+            self._selector.unregister(pipe)
+            pipe.close()
+
+    def _read(self, pipe: IO[bytes], size: int) -> None:
+        try:
+            chunk = os.read(pipe.fileno(), size)
+        except BlockingIOError:
+            return
+        if chunk:
+            self._sinks[pipe](chunk)
+        else:
+            self._selector.unregister(pipe)
+            del self._sinks[pipe]
+            pipe.close()
+
+
+def _close_on_exit(child: Child, descriptor: int) -> None:
+    child.wait()
+    os.close(descriptor)
+
+
+def _discard(pipe: IO[bytes]) -> None:
+    """A background process would block on a full pipe and die on a closed one."""
+    with pipe:
+        os.set_blocking(pipe.fileno(), True)
+        while os.read(pipe.fileno(), _CHUNK_BYTES):
+            pass
+
+
+class _BothEnds:
+    """The start and the end of a stream of any length, within `MAX_ITEM_BYTES`."""
+
+    _END_BYTES = MAX_ITEM_BYTES // 2 - 64  # leaves room to mark the omission
+
+    def __init__(self, listener: Sink | None = None) -> None:
+        self._listener = listener
+        self._kept = bytearray()
+        self._total = 0
+
+    def add(self, chunk: bytes) -> None:
+        self._total += len(chunk)
+        self._kept += chunk
+        if len(self._kept) > 4 * MAX_ITEM_BYTES:
+            del self._kept[MAX_ITEM_BYTES:-MAX_ITEM_BYTES]
+        if self._listener:
+            self._listener(chunk)
+
+    def text(self) -> str:
+        text = self._kept.decode(errors="replace")
+        valid = text.encode()  # measured again, as a bad byte has become three
+        if len(valid) <= MAX_ITEM_BYTES:
+            return text
+        # A word that is cut in two might be a secret, and half a secret can no longer be masked.
+        head = _FIRST_WORD.sub(b"", valid[: self._END_BYTES][::-1], count=1)[::-1]
+        tail = _FIRST_WORD.sub(b"", valid[-self._END_BYTES :], count=1)
+        mark = f"\n[… middle of {self._total:,} bytes omitted …]\n"
+        return head.decode(errors="ignore") + mark + tail.decode(errors="ignore")
