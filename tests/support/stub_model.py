@@ -29,6 +29,7 @@ USAGE = {
 }
 TOKENS_PER_REPLY = sum(USAGE.values())
 STRUCTURED_OUTPUT = "StructuredOutput"
+INERT_TOOLS = {STRUCTURED_OUTPUT, "DeferredToolPlaceholder"}
 
 
 @dataclass
@@ -47,10 +48,10 @@ class Request:
 
     @property
     def kind(self) -> Kind:
-        """Agents have tools. Judges have none, or only the one that carries their answer."""
+        """Agents have tools that act. Judges have none."""
         if "messages" not in self.body or "count_tokens" in self.path:
             return "other"
-        return "agent" if set(self.tools) - {STRUCTURED_OUTPUT} else "judge"
+        return "agent" if set(self.tools) - INERT_TOOLS else "judge"
 
     @property
     def text(self) -> str:
@@ -136,12 +137,12 @@ def api_error(
 
 
 class StubModel:
-    def __init__(self, agent: Script = (Say("Done."),), judge: Script = (Say("No script."),)) -> None:
+    def __init__(self, agent: Script | None = None, judge: Script | None = None) -> None:
         self._changed = threading.Condition()
         self._requests: list[Request] = []
         self._hangs: list[Hang] = []
         self._scripts: dict[Kind, Callable[[Request], Reply]] = {"other": lambda _: Http(404, "{}")}
-        self.script(agent=agent, judge=judge)
+        self.script(agent=agent or [Say("Done.")], judge=judge or [Say("No script.")])
         self._server = _Server(self)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
