@@ -6,6 +6,28 @@ from msgspec import Struct
 
 Origin = Literal["person", "agent", "tool", "check", "workspace"]
 FailureKind = Literal["transient", "rate_limit", "needs_fix"]
+VerdictKind = Literal["met", "not_yet_met", "impossible", "wait", "needs_person", "told_to_stop"]
+Proof = Literal["checks", "observed", "agent_word"]
+Allowance = Literal["turns", "tokens", "time", "usd"]
+ClearCause = Literal["user", "replaced", "new_session", "fatal_error"]
+PauseCause = Literal[
+    "user",
+    "crash",
+    "forked",
+    "handed_over",
+    "needs_fix",
+    "session_closed",
+    "interrupted",
+    "history_moved",
+    "stalled",
+    "needs_person",
+    "rate_limited",
+    "turn_failed",
+    "judge_failed",
+]
+StepKind = Literal["turn", "guards", "judge"]
+TurnReason = Literal["start", "continue", "resume", "prompt", "waited", "check_in", "notice"]
+WaitReason = Literal["verdict", "background", "permission", "retry", "rate_limit"]
 Number = TypeVar("Number", int, float)
 
 
@@ -25,6 +47,9 @@ class Spend(Value, frozen=True, omit_defaults=True):
     def beyond(self, charged: "Spend") -> "Spend":
         """The part of this running total that has not been charged yet."""
         return Spend(_excess(self.tokens, charged.tokens), _excess(self.usd, charged.usd))
+
+
+NO_SPEND = Spend()
 
 
 def _sum(left: Number | None, right: Number | None) -> Number | None:
@@ -61,3 +86,101 @@ class Crew(Value, frozen=True):
     agent_args: tuple[str, ...] = ()
     judge: str | None = None
     judge_model: str | None = None
+
+
+class Terms(Value, frozen=True):
+    """What done means."""
+
+    condition: str
+    checks: tuple[str, ...] = ()
+    protect: tuple[str, ...] = ()
+
+
+class Limits(Value, frozen=True, omit_defaults=True):
+    """An amount of each allowance; None is no amount. `time` is in seconds."""
+
+    turns: int | None = None
+    tokens: int | None = None
+    time: float | None = None
+    usd: float | None = None
+
+
+class Policy(Value, frozen=True):
+    check_timeout: float = 600.0
+    stall_after: int = 3
+    retries: int = 3
+    retry_seconds: float = 5.0
+    checkin_minutes: float = 30.0
+    on_fatal_error: Literal["pause", "clear"] = "pause"
+    wait_on_limit: bool = False
+    trust_agent: bool = False
+    auto_permissions: bool = False
+
+
+class Owner(Value, frozen=True):
+    """One session on one machine. `host` is None when the session is driven from a plain terminal."""
+
+    session: str
+    machine: str
+    directory: str
+    host: str | None = None
+
+
+class Lineage(Value, frozen=True):
+    id: str
+    version: int
+
+
+class Evidence(Value, frozen=True):
+    """Items that are stored beside the log. `origins` has the first letter of each item's origin."""
+
+    digest: str
+    origins: str
+
+
+class CheckResult(Value, frozen=True):
+    command: str
+    exit_code: int | None  # None: it timed out
+    seconds: float = 0.0
+
+    def __str__(self) -> str:
+        outcome = "timed out" if self.exit_code is None else f"exited {self.exit_code}"
+        return f"`{self.command}` {outcome}"
+
+
+class Guards(Value, frozen=True):
+    """One run of the checks, and the protected paths that differ, each as "path (what happened)"."""
+
+    checks: tuple[CheckResult, ...] = ()
+    tampered: tuple[str, ...] = ()
+
+    @property
+    def veto(self) -> str:
+        """Why this run rules out success, or "" if it does not."""
+        faults = [f"The check {check}." for check in self.checks if check.exit_code != 0]
+        if self.tampered:
+            faults.append(f"Protected paths differ: {', '.join(self.tampered)}.")
+        return " ".join(faults)
+
+
+class Baseline(Value, frozen=True):
+    """The workspace as it was when the goal was set. `protected` is the digest of a stored manifest."""
+
+    tree: str = ""
+    protected: str | None = None
+    checks: tuple[CheckResult, ...] = ()
+
+
+class Criterion(Value, frozen=True):
+    criterion: str
+    met: bool
+    evidence: tuple[str, ...] = ()
+
+
+class Verdict(Value, frozen=True):
+    """The judge's reply, before it is weighed."""
+
+    criteria: tuple[Criterion, ...]
+    verdict: VerdictKind
+    reason: str
+    wait_seconds: float | None = None

@@ -1,0 +1,55 @@
+"""Allowances are counters: what is left, what has run out, and what a resume adds."""
+
+from math import inf
+from typing import Any, get_args
+
+from donewhen.domain.errors import Refused
+from donewhen.domain.goal import Goal, Status
+from donewhen.domain.values import NO_SPEND, Allowance, Limits, Spend
+
+ALLOWANCES: tuple[Allowance, ...] = get_args(Allowance)
+OPTIONS = {"turns": "--turns", "tokens": "--tokens", "time": "--time", "usd": "--budget-usd"}
+
+
+def amounts(limits: Limits) -> dict[Allowance, Any]:
+    return {name: amount for name in ALLOWANCES if (amount := getattr(limits, name)) is not None}
+
+
+def used_up(limits: Limits, used: Limits) -> list[Allowance]:
+    return [name for name, cap in amounts(limits).items() if (getattr(used, name) or 0) >= cap]
+
+
+def exhausted(goal: Goal, now: float, unrecorded: Spend = NO_SPEND) -> Allowance | None:
+    return next(iter(used_up(goal.limits, goal.used_at(now, unrecorded))), None)
+
+
+def require_usable(limits: Limits, unmeasured: tuple[Allowance, ...]) -> None:
+    for name, amount in amounts(limits).items():
+        if not 0 < amount < inf:
+            raise Refused(f"{OPTIONS[name]} must be more than zero.")
+        if name in unmeasured:
+            raise Refused(
+                f"This agent does not report its spend, so {OPTIONS[name]} could not be enforced. "
+                "Limit it with --turns or --time."
+            )
+
+
+def extend(goal: Goal, grant: Limits, lift: tuple[Allowance, ...], now: float) -> tuple[Limits, Limits]:
+    """The caps after a person's resume, and the grants that the next bare resume would repeat."""
+    used = goal.used_at(now)
+    caps, allowance, granted = amounts(goal.limits), amounts(goal.allowance), amounts(grant)
+    if goal.status is Status.TURN_LIMITED and not granted and not lift:
+        # The host can stop a turn a hair short of the cap, so the recorded cause counts too.
+        spent = {*used_up(goal.limits, used), goal.cause}
+        granted = {name: amount for name, amount in allowance.items() if name in spent}
+    for name, amount in granted.items():
+        caps[name] = max(caps.get(name, 0), getattr(used, name) or 0) + amount
+        allowance[name] = amount
+    limits = _without(caps, lift)
+    if goal.status is Status.TURN_LIMITED and (short := used_up(limits, used)):
+        raise Refused(f"The {short[0]} allowance is still used up. Add {OPTIONS[short[0]]} to grant more.")
+    return limits, _without(allowance, lift)
+
+
+def _without(given: dict[Allowance, Any], lift: tuple[Allowance, ...]) -> Limits:
+    return Limits(*(None if name in lift else given.get(name) for name in ALLOWANCES))
