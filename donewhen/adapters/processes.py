@@ -208,7 +208,7 @@ class _Pipes:
             for key, _ in self._selector.select(left):
                 if key.fd == self._exit:
                     return True
-                if key.data is self._stdin:
+                if key.events == selectors.EVENT_WRITE:
                     self._write(key.data)
                 else:
                     self._read(key.data, _CHUNK_BYTES)

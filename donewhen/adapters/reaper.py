@@ -72,7 +72,7 @@ def _send(signal_number: int, pids: Collection[int]) -> set[int]:
 
 def _groups_left_when_driver_ends() -> set[int]:
     groups: set[int] = set()
-    with open(sys.stdin.fileno(), "rb", buffering=0) as pipe:
+    with os.fdopen(sys.stdin.fileno(), "rb", buffering=0) as pipe:
         while True:
             if select.select([pipe], [], [], FORGET_SECONDS if groups else None)[0]:
                 if not (line := pipe.readline()):
