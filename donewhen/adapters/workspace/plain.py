@@ -1,0 +1,74 @@
+"""Snapshots without git: a digest of every file's digest. No content is stored and no process is started."""
+
+import json
+import os
+import tempfile
+from pathlib import Path
+
+from donewhen.adapters.workspace.changes import MAX_BYTES, MAX_FILES_SHOWN, NO_BASELINE, Change, describe
+from donewhen.adapters.workspace.digests import Digests, digest_of, open_without_waiting
+from donewhen.adapters.workspace.folder import Folder, printable
+
+PREFIX = "files-"
+READ_UP_TO_BYTES = 4 * 1024 * 1024
+
+Manifest = dict[str, str]
+
+
+class PlainSnapshots:
+    def __init__(self, folder: Folder, private: Path) -> None:
+        self._folder = folder
+        self._manifests = private / "manifests"
+        self._digests = Digests(read_up_to=READ_UP_TO_BYTES)
+        self._newest: dict[str, Manifest] = {}
+
+    def snapshot(self) -> str:
+        manifest = {
+            path: digest
+            for path in sorted(self._folder.files())
+            if (digest := self._digests.of(self._folder.absolute(path)))
+        }
+        name = PREFIX + digest_of(json.dumps(manifest).encode())
+        self._newest = {name: manifest}
+        return name
+
+    def baseline(self) -> str:
+        name = self.snapshot()
+        self._manifests.mkdir(mode=0o700, exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", dir=self._manifests, delete=False) as draft:
+            json.dump(self._newest[name], draft)
+        Path(draft.name).replace(self._manifests / name)
+        return name
+
+    def changes(self, baseline: str, snapshot: str) -> str:
+        try:
+            before: Manifest = json.loads((self._manifests / baseline).read_bytes())
+        except (FileNotFoundError, ValueError):
+            return NO_BASELINE
+        if snapshot not in self._newest:
+            snapshot = self.snapshot()
+        after = self._newest[snapshot]
+        changed: dict[str, Change] = {
+            path: "added" if path not in before else "changed" if path in after else "removed"
+            for path in sorted(before.keys() | after.keys())
+            if before.get(path) != after.get(path)
+        }
+        shown = list(changed)[:MAX_FILES_SHOWN]
+        return describe(changed, [f"=== {printable(path)} {self._as_it_is_now(path)}\n" for path in shown])
+
+    def _as_it_is_now(self, path: str) -> str:
+        absolute = self._folder.absolute(path)
+        try:
+            # Never read through a link: it may lead out of the workspace.
+            if os.path.realpath(absolute) != absolute:
+                return f"is a link to {printable(os.path.realpath(absolute))}"
+            with open_without_waiting(absolute) as file:
+                content = file.read(MAX_BYTES) or b""
+        except PermissionError:
+            return "cannot be read"
+        except OSError:
+            return "is gone"
+        if b"\0" in content:
+            return "is binary"
+        # Indented, so that a file cannot pass its lines off as another file's.
+        return "now reads:" + "".join(f"\n {line}" for line in content.decode(errors="replace").splitlines())
