@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from donewhen.adapters.processes import Processes
-from donewhen.adapters.workspace.checks import run_check
+from donewhen.adapters.workspace.checks import missing_program, run_check
 from donewhen.adapters.workspace.folder import Folder
 from donewhen.adapters.workspace.git import Git
 from donewhen.adapters.workspace.plain import PlainSnapshots
@@ -60,6 +60,9 @@ class LocalWorkspace:
             return run_check(
                 command, timeout, watch, processes=self._processes, directory=self._directory, env=self._env
             )
+
+    def missing_program(self, command: str, run: CheckRun) -> str | None:
+        return missing_program(command, run, self._directory)
 
     @cached_property
     def _snapshots(self) -> GitSnapshots | PlainSnapshots:

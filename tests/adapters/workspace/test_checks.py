@@ -44,8 +44,8 @@ def test_what_a_check_leaves_running_is_killed(workspace):
         ("exit 127", None),
     ],
 )
-def test_only_a_program_that_the_agent_cannot_supply_is_missing(workspace, root, command, missing):
-    assert missing_program(command, workspace.run_check(command, 60, NEVER_STOP), root) == missing
+def test_only_a_program_that_the_agent_cannot_supply_is_missing(workspace, command, missing):
+    assert workspace.missing_program(command, workspace.run_check(command, 60, NEVER_STOP)) == missing
 
 
 @pytest.mark.parametrize("prefix", ["check: ", "check: line 1: "])
