@@ -1,0 +1,100 @@
+"""Whatever the SDK returned or raised, as an `Answer`."""
+
+import time
+from contextlib import suppress
+from json import JSONDecodeError
+
+import anthropic
+import genai_prices
+from anthropic.types import Message, Usage
+
+from donewhen.adapters.agents.claude_errors import ModelError, brief
+from donewhen.adapters.judges.choice import install_extra
+from donewhen.domain.values import Failure, Spend
+from donewhen.service.ports import Answer
+
+_PRICE_LISTS = {"anthropic": "anthropic", "bedrock": "aws", "vertex": "google", "foundry": "azure"}
+_CREDENTIALS = {
+    "anthropic": "set ANTHROPIC_API_KEY",
+    "bedrock": "set AWS_REGION, and sign in to AWS or set AWS_BEARER_TOKEN_BEDROCK",
+    "vertex": "set CLOUD_ML_REGION and run `gcloud auth application-default login`",
+    "foundry": "set ANTHROPIC_FOUNDRY_API_KEY and ANTHROPIC_FOUNDRY_RESOURCE",
+}
+_UNREACHABLE = (anthropic.APIError, anthropic.RetryableError, ConnectionError, TimeoutError)
+# By name, because google-auth and botocore may not be installed.
+_SIGN_IN_UNREACHABLE = {"TransportError", "EndpointConnectionError", "ConnectTimeoutError"}
+_BAD_ENDINGS = {
+    "refusal": "The judge's model refused to answer",
+    "max_tokens": "The judge's reply was cut off at its token limit",
+    "schema_enforcement_failed": "The judge's model could not keep to the reply's schema",
+}
+
+
+def load_prices() -> None:
+    """The first look-up takes tens of milliseconds, which is better spent before anyone is waiting."""
+    _usd(genai_prices.Usage(input_tokens=1), "anthropic", "claude-haiku-5-5")
+
+
+def from_reply(reply: object, provider: str, model: str) -> Answer:
+    # The SDK validates nothing: a proxy's login page arrives as a str, and other JSON as a hollow Message.
+    if not isinstance(reply, Message) or not isinstance(reply.content, list):
+        message = f"The judge's endpoint sent something other than a model's reply: {reply}"
+        return Answer(model=model, failure=Failure("transient", brief(message)))
+    spend = _spend(reply.usage, provider, model) if isinstance(reply.usage, Usage) else Spend()
+    if reply.stop_reason == "model_context_window_exceeded":
+        return Answer(spend=spend, model=model, too_long=True)
+    text = "".join(block.text or "" for block in reply.content if block.type == "text")
+    trouble = _BAD_ENDINGS.get(reply.stop_reason or "") or (
+        not text.strip() and "The judge's reply was empty"
+    )
+    return Answer(text, spend, model, Failure("transient", trouble) if trouble else None)
+
+
+def from_error(error: Exception, provider: str, model: str) -> Answer:
+    if not isinstance(error, anthropic.APIStatusError):
+        return Answer(model=model, failure=_unanswered(error, provider))
+    cause = ModelError(
+        f"{model} on {provider} answered {error.status_code}: {error.api_message or error.body}",
+        status=error.status_code,
+        codes=(error.error_code,) if error.error_code else (),
+        resets_at=_retry_at(error),
+    )
+    return (
+        Answer(model=model, too_long=True)
+        if cause.overflowed
+        else Answer(model=model, failure=cause.failure())
+    )
+
+
+def _unanswered(error: Exception, provider: str) -> Failure:
+    if isinstance(error, _UNREACHABLE) or type(error).__name__ in _SIGN_IN_UNREACHABLE:
+        return Failure("transient", brief(f"The judge could not be reached: {error} {error.__cause__ or ''}"))
+    if isinstance(error, JSONDecodeError):
+        return Failure("transient", "The judge's endpoint sent something other than a model's reply")
+    # What is left went wrong before anything was sent.
+    lacks_library = isinstance(error, ImportError) or isinstance(error.__cause__, ImportError)
+    fix = install_extra(provider) if lacks_library else _CREDENTIALS[provider]
+    return Failure("needs_fix", brief(f"The {provider} judge is not set up: {fix}. {error}"))
+
+
+def _retry_at(error: anthropic.APIStatusError) -> float | None:
+    with suppress(KeyError, ValueError):
+        return time.time() + int(error.response.headers["retry-after"])
+    return None
+
+
+def _spend(usage: Usage, provider: str, model: str) -> Spend:
+    read, written = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
+    sent, received = (usage.input_tokens or 0) + read + written, usage.output_tokens or 0
+    counts = genai_prices.Usage(
+        input_tokens=sent, output_tokens=received, cache_read_tokens=read, cache_write_tokens=written
+    )
+    return Spend(sent + received, _usd(counts, provider, model))
+
+
+def _usd(usage: genai_prices.Usage, provider: str, model: str) -> float | None:
+    """From the price list that ships with the library; nothing is fetched."""
+    try:
+        return float(genai_prices.calc_price(usage, model, provider_id=_PRICE_LISTS[provider]).total_price)
+    except LookupError:
+        return None
