@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from donewhen.adapters.agents.claude_errors import cannot_start
 from donewhen.adapters.agents.claude_host import Host, Inbox, Over
-from donewhen.adapters.agents.claude_process import GRACE_SECONDS, host_environment
+from donewhen.adapters.agents.claude_process import GRACE_SECONDS, child_environment
 from donewhen.adapters.agents.claude_sessions import has_conversation, session_args
 from donewhen.adapters.agents.claude_stream import Event, Returned
 from donewhen.adapters.agents.claude_tally import Tally
@@ -101,7 +101,7 @@ class ClaudeAgent:
         args = [*self._args, *session_args(self._session, self._earlier, self._env)]
         if usd_left < math.inf:
             args += ["--max-budget-usd", str(max(usd_left, _ROUNDING_USD))]
-        env = host_environment(self._env, DONEWHEN_GOAL=goal_id)
+        env = child_environment(self._env, DONEWHEN_GOAL=goal_id)
         self._host = Host(self._processes, args, self._directory, env, self._inbox)
         self._host_usd_left, self._tally.mode = usd_left, None
         return self._host

@@ -27,7 +27,7 @@ def control_line(request_id: str, subtype: str, **fields: object) -> bytes:
     return _line(type="control_request", request_id=request_id, request={"subtype": subtype, **fields})
 
 
-def host_environment(env: Mapping[str, str], **more: str) -> dict[str, str]:
+def child_environment(env: Mapping[str, str], **more: str) -> dict[str, str]:
     # CLAUDECODE would make the host take itself for a session nested in the one that started us.
     return {name: value for name, value in env.items() if name != "CLAUDECODE"} | more
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from donewhen.adapters.agents import claude_errors
 from donewhen.adapters.agents import claude_stream as stream
 from donewhen.adapters.agents.claude_errors import ModelError
-from donewhen.adapters.agents.claude_process import HEADLESS, host_environment, user_line
+from donewhen.adapters.agents.claude_process import HEADLESS, child_environment, user_line
 from donewhen.adapters.processes import Processes, Ran
 from donewhen.domain.values import Failure
 from donewhen.service.ports import Answer, Question, Watch
@@ -28,7 +28,7 @@ class ClaudeCommandJudge:
     def __init__(self, processes: Processes, model: str, env: Mapping[str, str]) -> None:
         self._processes = processes
         self._model = model
-        self._env = host_environment(env, CLAUDE_CODE_MAX_RETRIES="0", CLAUDE_CODE_MAX_OUTPUT_TOKENS="8192")
+        self._env = child_environment(env, CLAUDE_CODE_MAX_RETRIES="0", CLAUDE_CODE_MAX_OUTPUT_TOKENS="8192")
 
     def ask(self, question: Question, watch: Watch) -> Answer | None:
         argv = ["claude", *HEADLESS, *_NOTHING_BUT_THE_MODEL, f"--model={self._model}"]
