@@ -5,7 +5,7 @@ from donewhen.domain import events as e
 from donewhen.domain import trouble, waiting
 from donewhen.domain.draft import Draft
 from donewhen.domain.goal import Goal
-from donewhen.domain.limits import exhausted
+from donewhen.domain.limits import exhausted, limit_reached
 from donewhen.domain.moves import leave, pause_automatically, see_mode, start_turn, wait
 from donewhen.domain.proof import objection_to, proof_of
 from donewhen.domain.steps import AskJudge
@@ -51,7 +51,7 @@ def _limit_that_cut(draft: Draft, report: c.TurnReport) -> Allowance | None:
     goal = draft.goal
     if report.ending == "out_of_budget" and goal.limits.usd is not None:
         return "usd"
-    return exhausted(goal, draft.now, unrecorded=report.spend.beyond(goal.running_turn.charged))
+    return limit_reached(goal, draft.now, report.spend)
 
 
 def after_turn(draft: Draft, report: c.TurnReport) -> None:

@@ -21,8 +21,14 @@ def require_condition(condition: str, max_chars: int) -> None:
             f"The condition has {len(condition):,} characters, and the limit is {max_chars:,}. "
             "Move the detail into a file and name that file, or raise the max_condition_chars setting."
         )
+    require_text(condition, "The condition")
     if (word := condition.strip().lower()) in RESERVED_WORDS:
         raise Refused(f'"{word}" is a command, not a condition. Say when the job is done.')
+
+
+def require_text(text: str, what: str) -> None:
+    if re.search("[\0\ud800-\udfff]", text):
+        raise Refused(f"{what} is not UTF-8 text. Save or type it as UTF-8.")
 
 
 def turns_named_in(condition: str) -> int | None:

@@ -2,7 +2,7 @@
 
 from donewhen.domain import commands as c
 from donewhen.domain import events as e
-from donewhen.domain.condition import require_condition
+from donewhen.domain.condition import require_condition, require_text
 from donewhen.domain.draft import Draft, stamp
 from donewhen.domain.errors import Refused
 from donewhen.domain.evolve import evolve
@@ -17,8 +17,9 @@ def begin(command: c.Set) -> list[e.Event]:
     require_condition(terms.condition, command.max_condition_chars)
     if not all(text.strip() for text in (*terms.checks, *terms.protect)):
         raise Refused("A --check or --protect is empty. An empty check would always pass.")
-    _require_a_way_to_finish(terms, crew)
-    _require_session(command.owner)
+    require_text(" ".join([*terms.checks, *terms.protect]), "A --check or --protect")
+    _require_crew(terms, crew)
+    _require_owner(command.owner)
     require_usable(command.limits, command.unmeasured)
     goal_set = stamp(
         e.GoalSet(command.id, terms, command.limits, command.policy, crew, command.owner, command.baseline),
@@ -30,12 +31,14 @@ def begin(command: c.Set) -> list[e.Event]:
     return [goal_set, *draft.events]
 
 
-def _require_a_way_to_finish(terms: Terms, crew: Crew) -> None:
+def _require_crew(terms: Terms, crew: Crew) -> None:
+    require_text(" ".join([crew.agent, *crew.agent_args, crew.judge_model or ""]), "The agent or the judge")
     if crew.judge is None and not terms.checks:
         raise Refused("A goal with no judge needs at least one --check: nothing else could show it is done.")
 
 
-def _require_session(owner: Owner) -> None:
+def _require_owner(owner: Owner) -> None:
+    require_text(owner.directory, "The folder's name")
     if not owner.session.strip():
         raise Refused("The session id is empty, so the goal would belong to nobody.")
 
@@ -64,7 +67,7 @@ def pause(draft: Draft, command: c.Pause) -> None:
 def resume(draft: Draft, command: c.Resume) -> None:
     goal = draft.goal
     crew = command.crew or goal.crew
-    _require_a_way_to_finish(goal.terms, crew)
+    _require_crew(goal.terms, crew)
     require_usable(command.grant, command.unmeasured)
     limits, allowance = extend(goal, command.grant, command.lift, draft.now)
     require_usable(limits, command.unmeasured)
@@ -84,7 +87,7 @@ def clear(draft: Draft, command: c.Clear) -> None:
 
 
 def take(draft: Draft, command: c.Take) -> None:
-    _require_session(command.owner)
+    _require_owner(command.owner)
     if command.owner == draft.goal.owner:
         return
     if draft.goal.status is Status.ACTIVE:
@@ -94,7 +97,7 @@ def take(draft: Draft, command: c.Take) -> None:
 
 def fork(draft: Draft, command: c.Fork) -> None:
     """The event is for the child's stream. The parent is untouched."""
-    _require_session(command.owner)
+    _require_owner(command.owner)
     goal = draft.goal
     draft.add(e.Forked(command.id, Lineage(goal.id, goal.last_open_version or goal.version), command.owner))
 

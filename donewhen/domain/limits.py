@@ -8,7 +8,12 @@ from donewhen.domain.goal import Goal, Status
 from donewhen.domain.values import NO_SPEND, Allowance, Limits, Spend
 
 ALLOWANCES: tuple[Allowance, ...] = get_args(Allowance)
-OPTIONS = {"turns": "--turns", "tokens": "--tokens", "time": "--time", "usd": "--budget-usd"}
+OPTIONS: dict[Allowance, str] = {
+    "turns": "--turns",
+    "tokens": "--tokens",
+    "time": "--time",
+    "usd": "--budget-usd",
+}
 
 
 def amounts(limits: Limits) -> dict[Allowance, Any]:
@@ -21,6 +26,14 @@ def used_up(limits: Limits, used: Limits) -> list[Allowance]:
 
 def exhausted(goal: Goal, now: float, unrecorded: Spend = NO_SPEND) -> Allowance | None:
     return next(iter(used_up(goal.limits, goal.used_at(now, unrecorded))), None)
+
+
+def limit_reached(goal: Goal, now: float, turn_spend: Spend) -> Allowance | None:
+    """The hard limit, if any, that stops the running turn once it has spent this much."""
+    turn = goal.running_turn
+    if turn.deadline is not None and now >= turn.deadline and goal.wait is None:
+        return "time"
+    return exhausted(goal, now, turn_spend.beyond(turn.charged))
 
 
 def require_usable(limits: Limits, unmeasured: tuple[Allowance, ...]) -> None:

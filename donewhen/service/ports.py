@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, Literal, Protocol
 
+from donewhen.domain.events import Event
+from donewhen.domain.goal import Goal
 from donewhen.domain.values import Failure, Item, Spend, Value
 
 PULSE_SECONDS = 0.1
@@ -115,8 +117,38 @@ class Workspace(Protocol):
     def unmatched(self, globs: Sequence[str]) -> list[str]:
         """The globs that match no path."""
 
+    def missing_program(self, command: str, run: CheckRun) -> str | None:
+        """The program, if any, that this run of a check shows is not installed."""
+
     def run_check(self, command: str, timeout: float, watch: Watch) -> CheckRun | None:
         """None means that the watch said stop."""
+
+
+class Children(Protocol):
+    """The processes that a driver starts."""
+
+    def sweep(self) -> None:
+        """End whatever an earlier driver of this goal left running."""
+
+    def close(self) -> None:
+        """End whatever this driver started."""
+
+
+class Observer(Protocol):
+    """Shows a run to a person. All text has been masked."""
+
+    def event(self, event: Event, goal: Goal) -> None:
+        """Each event of the goal in order, whoever caused it, with the goal as it left it."""
+
+    def doing(self, what: str) -> None: ...
+
+    def saw(self, item: Item) -> None: ...
+
+    def refused(self, call: str) -> None: ...
+
+    def spent(self, so_far: Spend) -> None: ...
+
+    def notice(self, text: str) -> None: ...
 
 
 class Clock(Protocol):

@@ -1,0 +1,3 @@
+from donewhen.adapters.cli.main import main
+
+main()

@@ -1,0 +1,89 @@
+"""The entry point: the commands, and how errors become messages and exit codes."""
+
+import os
+import sys
+from contextlib import closing
+
+import click
+
+from donewhen.adapters.cli import changing, driving, reading
+from donewhen.adapters.cli.options import json_option
+from donewhen.adapters.cli.screen import complain
+from donewhen.adapters.wiring import App
+from donewhen.domain.condition import CLEAR_WORDS
+from donewhen.domain.errors import DonewhenError, Refused
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return super().get_command(ctx, "clear" if cmd_name in CLEAR_WORDS else cmd_name)
+
+
+@click.group(
+    "donewhen",
+    cls=_Commands,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(package_name="donewhen")
+@json_option
+@click.pass_context
+def cli(context: click.Context, as_json: bool) -> None:
+    """Keep a coding agent working until checks and a judge show that the job is done.
+
+    With no command, show this folder's latest goal.
+
+    \b
+    donewhen run "the auth tests pass" --check "pytest -q tests/auth" --protect "tests/**"
+    donewhen demo
+    """
+    context.obj = context.with_resource(closing(App(os.environ)))
+    if context.invoked_subcommand is None:
+        context.invoke(reading.status, as_json=as_json)
+    elif as_json:
+        context.default_map = {context.invoked_subcommand: {"as_json": True}}
+
+
+@click.command()
+def demo() -> None:
+    """Show a whole goal in a scratch folder, with no key and no agent.
+
+    A scripted agent makes a false claim, its driver is killed, and the goal is resumed and achieved.
+    """
+    from donewhen.adapters.cli.demo import show_demo
+
+    show_demo()
+
+
+for command in (
+    driving.run,
+    reading.status,
+    reading.list_goals,
+    reading.log,
+    changing.pause,
+    driving.resume,
+    changing.clear,
+    changing.edit,
+    changing.take,
+    changing.fork,
+    demo,
+):
+    cli.add_command(command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        sys.exit(cli.main(prog_name="donewhen", standalone_mode=False))
+    except DonewhenError as error:
+        complain(str(error))
+        sys.exit(2 if isinstance(error, Refused) else 1)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.Abort:
+        sys.exit(130)

@@ -1,0 +1,63 @@
+"""Arguments and options that several commands share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from donewhen.adapters.wiring import App
+from donewhen.domain.errors import Refused
+from donewhen.domain.goal import Goal
+from donewhen.service.settings import SETTINGS, option_name, parse_setting
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+NO_GOAL_HERE = 'There is no goal in this folder. Set one: donewhen run "CONDITION". See all: donewhen list'
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+optional_id = click.argument("goal_id", metavar="[ID]", required=False)
+required_id = click.argument("goal_id", metavar="ID")
+
+
+def goal_to_read(app: App, goal_id: str | None) -> Goal | None:
+    if goal_id is not None:
+        return app.finder.named(goal_id)
+    return app.own_goal or app.finder.latest_in(app.directory)
+
+
+def goal_to_change(app: App, goal_id: str | None) -> Goal:
+    if goal_id is not None:
+        return app.finder.named(goal_id)
+    if goal := app.own_goal or app.finder.only_open_in(app.directory):
+        return goal
+    raise Refused(NO_GOAL_HERE)
+
+
+def setting_options(command: F) -> F:
+    for name, setting in reversed(SETTINGS.items()):
+        flag, purpose = setting.metadata["flag"], setting.metadata["purpose"]
+        if flag == "":
+            switch = f"{option_name(name)}/{option_name('no_' + name)}"
+            command = click.option(switch, name, default=None, help=purpose)(command)
+        elif flag is not None:
+            command = click.option(option_name(name), name, metavar=flag, help=purpose)(command)
+    return command
+
+
+def parse_flags(options: dict[str, Any]) -> dict[str, Any]:
+    """The settings that were given on the command line."""
+    given = {name: value for name, value in options.items() if value is not None}
+    return {name: parse_setting(name, str(value), option_name(name)) for name, value in given.items()}
+
+
+class PassesArgumentsOn(click.Command):
+    """What follows `--` is the agent's. It arrives as `agent_args`, which is None if there was no `--`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        cut = args.index("--") if "--" in args else len(args)
+        rest = super().parse_args(ctx, args[:cut])
+        ctx.params["agent_args"] = tuple(args[cut + 1 :]) if cut < len(args) else None
+        return rest
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "[-- AGENT_ARGUMENTS]"]

@@ -1,0 +1,184 @@
+"""Commands that show goals: status, list and log."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+
+import click
+
+from donewhen.adapters.cli.options import NO_GOAL_HERE, goal_to_read, json_option, optional_id
+from donewhen.adapters.cli.screen import (
+    complain,
+    print_json,
+    print_status,
+    printable,
+    story,
+    styled,
+    tell,
+    tone_of,
+)
+from donewhen.adapters.wiring import App
+from donewhen.domain.errors import Damaged, Refused
+from donewhen.domain.events import Judged
+from donewhen.domain.evolve import evolve
+from donewhen.domain.goal import Goal, Status
+from donewhen.projections.history import entry_of
+from donewhen.projections.listing import OPEN_STATES
+from donewhen.projections.status import status_of
+from donewhen.projections.words import moment
+from donewhen.service.amounts import parse_duration
+from donewhen.service.ports import PULSE_SECONDS
+from donewhen.service.records import Record
+
+
+@click.command()
+@optional_id
+@click.option("--at", "version", type=int, metavar="VERSION", help="Show the goal as it was at this version.")
+@json_option
+@click.pass_obj
+def status(app: App, goal_id: str | None, version: int | None, as_json: bool) -> None:
+    """Show a goal: its state, what it has used, why it stopped, and what to do next.
+
+    An ID is any unique prefix of a goal's id. With none, it is this folder's latest goal.
+
+    \b
+    donewhen status
+    donewhen status 3fa9 --json
+    """
+    goal = goal_to_read(app, goal_id)
+    if goal is None:
+        tell(NO_GOAL_HERE)
+        if as_json:
+            print_json(None)
+    elif version is None:
+        print_status(goal, app.clock.now(), as_json)
+    else:
+        earlier = app.goals.at(goal.id, version)
+        print_status(earlier, earlier.updated_at, as_json)
+
+
+@click.command("list")
+@click.option(
+    "--state",
+    "states",
+    multiple=True,
+    type=click.Choice(["open", *map(str, Status)], case_sensitive=False),
+    metavar="STATE",
+    help=f"Only goals in this state: open, {', '.join(Status)}. Repeatable.",
+)
+@click.option("--since", metavar="WHEN", help="Only goals set in the last 2h or 7d, or since 2027-01-31.")
+@click.option("--here", is_flag=True, help="Only goals of this folder.")
+@click.option("--search", default="", metavar="TEXT", help="Only goals whose condition has this text.")
+@click.option(
+    "--limit",
+    type=click.IntRange(0, 10**9),
+    default=50,
+    metavar="N",
+    help="At most N goals; 0 is all. Default: 50.",
+)
+@json_option
+@click.pass_obj
+def list_goals(
+    app: App, states: tuple[str, ...], since: str | None, here: bool, search: str, limit: int, as_json: bool
+) -> int:
+    """List goals, newest first.
+
+    \b
+    donewhen list --state open --here
+    donewhen list --since 7d --search migration
+    """
+    now = app.clock.now()
+    found = app.finder.find(
+        states=[*states, *(OPEN_STATES if "open" in states else ())],
+        since=None if since is None else _moment_of(since, now),
+        directory=app.directory if here else None,
+        search=search,
+        limit=limit and limit + 1,
+    )
+    shown, goals = found[: limit or None], []
+    for goal_id in shown:
+        try:
+            goals.append(app.goals.look(goal_id))
+        except Damaged as error:
+            complain(str(error))
+    if as_json:
+        print_json([status_of(goal, now) for goal in goals])
+    elif goals:
+        click.echo("\n".join(_table(goals)))
+    elif not found:
+        tell("No goals match." if states or since or here or search else "There are no goals yet.")
+    if len(found) > len(shown):
+        tell(f"These are the newest {limit}. For all of them, add --limit 0.")
+    return int(len(goals) < len(shown))
+
+
+def _moment_of(text: str, now: float) -> float:
+    with suppress(ValueError, OverflowError):
+        return datetime.fromisoformat(text).timestamp()
+    try:
+        return now - parse_duration(text)
+    except ValueError:
+        raise Refused(
+            f"--since cannot be {text!r}: give a time such as 7d, or a date such as 2027-01-31."
+        ) from None
+
+
+def _table(goals: list[Goal]) -> Iterator[str]:
+    states = [goal.status.label + (f" ({goal.cause})" if goal.cause else "") for goal in goals]
+    width = max(len("STATE"), *map(len, states))
+    room = max(shutil.get_terminal_size((200, 0)).columns - width - 40, 20)
+    yield styled("quiet", f"{'ID':8}  {'STATE':{width}}  {'TURNS':>7}  {'SET':16}  CONDITION")
+    for goal, state in zip(goals, states, strict=True):
+        turns = f"{goal.turns_used}/{goal.limits.turns or '-'}"
+        condition = printable(" ".join(goal.terms.condition.split()))
+        if len(condition) > room:
+            condition = condition[: room - 1] + "…"
+        state = styled(tone_of(goal), state.ljust(width))
+        yield f"{goal.short_id}  {state}  {turns:>7}  {moment(goal.created_at)[:16]}  {condition}"
+
+
+@click.command()
+@optional_id
+@click.option("--follow", "-f", is_flag=True, help="Keep printing while the goal is Active.")
+@click.option("--evidence", is_flag=True, help="Add exactly what the judge was shown.")
+@click.option("--json", "as_json", is_flag=True, help="Print one event a line, as JSON.")
+@click.pass_obj
+def log(app: App, goal_id: str | None, follow: bool, evidence: bool, as_json: bool) -> None:
+    """Show a goal's history. Each line starts with the version that `fork --at` takes.
+
+    \b
+    donewhen log 3fa9 --evidence
+    donewhen log --follow
+    """
+    goal = goal_to_read(app, goal_id)
+    if goal is None:
+        raise Refused(NO_GOAL_HERE)
+    day = ""
+    for record, state in _history(app, goal.id, follow):
+        event, version = record.event, record.originator_version
+        digest = event.view if evidence and isinstance(event, Judged) else None
+        view = app.goals.log.get_blob(digest).decode() if digest else None
+        if as_json:
+            shown = {"shown": view} if view else {}
+            print_json({**entry_of(event, goal.id, version), "hash": record.hash.decode(), **shown})
+            continue
+        date, time = moment(event.time).split()
+        if date != day:
+            click.echo(styled("quiet", day := date))
+        margin = f"{version:>4} {time} "
+        for text in [*([f"  {styled('quiet', view, 2)}"] if view else []), *story(event, state)]:
+            click.echo(styled("quiet", margin) + text.replace("\n", "\n" + " " * len(margin)))
+            margin = " " * len(margin)
+
+
+def _history(app: App, goal_id: str, follow: bool) -> Iterator[tuple[Record, Goal]]:
+    state = None
+    while True:
+        more_to_come = follow and app.goals.look(goal_id).status is Status.ACTIVE
+        for record in app.goals.log.records(goal_id, after=state.version if state else 0):
+            state = evolve(state, record.event)
+            yield record, state
+        if not more_to_come:
+            return
+        app.clock.sleep(PULSE_SECONDS)

@@ -1,0 +1,34 @@
+"""Turning signals into a request to stop, which the driver honours at its next pulse."""
+
+import signal
+from typing import Any, Self
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+class StopRequest:
+    def __init__(self) -> None:
+        self.by_ctrl_c = False
+        self._requested = False
+        self._earlier: dict[signal.Signals, Any] = {}
+
+    def __enter__(self) -> Self:
+        for number in _SIGNALS:
+            under_nohup = number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN
+            if not under_nohup:
+                self._earlier[number] = signal.signal(number, self._on_signal)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        for number, handler in self._earlier.items():
+            signal.signal(number, handler)
+
+    def set(self) -> None:
+        self._requested = True
+
+    def is_set(self) -> bool:
+        return self._requested
+
+    def _on_signal(self, number: int, frame: object) -> None:
+        self.by_ctrl_c |= number == signal.SIGINT
+        self.set()

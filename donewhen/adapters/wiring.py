@@ -1,0 +1,126 @@
+"""The one place where adapters meet ports. Hosts and SDKs are imported only by a command that drives."""
+
+import os
+import time
+from collections.abc import Callable, Iterator, Mapping, Set
+from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from donewhen.adapters.config import load_settings
+from donewhen.adapters.home import find_home
+from donewhen.adapters.stores.sqlite import open_sqlite
+from donewhen.domain.commands import Actor
+from donewhen.domain.errors import Refused
+from donewhen.domain.goal import Goal
+from donewhen.domain.values import Crew, Owner
+from donewhen.service.finding import Finder
+from donewhen.service.goals import Goals
+from donewhen.service.log import Log
+from donewhen.service.ports import Observer
+from donewhen.service.settings import Settings
+
+if TYPE_CHECKING:
+    from donewhen.service.driver import Rig
+
+
+class SystemClock:
+    def now(self) -> float:
+        return time.time()
+
+    def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+
+class App:
+    """donewhen as one process sees it. Nothing is opened until it is used."""
+
+    def __init__(self, env: Mapping[str, str]) -> None:
+        self.env = env
+        self.home = find_home(env)
+        self.clock = SystemClock()
+        self._opened = ExitStack()
+
+    def close(self) -> None:
+        self._opened.close()
+
+    def settings(self, flags: Mapping[str, Any] | None = None, only: Set[str] | None = None) -> Settings:
+        return load_settings(self.home.config, self.env, flags or {}, only)
+
+    @cached_property
+    def goals(self) -> Goals:
+        self.settings(only={"store"})
+        store = self._opened.enter_context(closing(open_sqlite(self.home.data)))
+        return Goals(Log(store), self.clock)
+
+    @cached_property
+    def finder(self) -> Finder:
+        return Finder(self.goals, self.home.data / "views.db")
+
+    @cached_property
+    def machine(self) -> str:
+        return self.home.machine()
+
+    @property
+    def directory(self) -> str:
+        try:
+            return str(Path.cwd())
+        except FileNotFoundError:
+            raise Refused("The current folder no longer exists. Change to one that does.") from None
+
+    @cached_property
+    def own_goal(self) -> Goal | None:
+        """The goal whose agent or check started this process, if there is one in this store."""
+        goal_id = self.env.get("DONEWHEN_GOAL", "")
+        if goal_id and goal_id in self.finder.find(prefix=goal_id, limit=1):
+            return self.goals.look(goal_id)
+        return None
+
+    @property
+    def actor(self) -> Actor:
+        if self.own_goal:
+            return Actor("agent", machine=self.machine, session=self.own_goal.owner.session)
+        return Actor("person", self.env.get("USER") or self.env.get("LOGNAME", ""), self.machine)
+
+    def new_owner(self, directory: str) -> Owner:
+        from uuid import uuid4
+
+        return Owner(str(uuid4()), self.machine, directory)
+
+    @contextmanager
+    def rig(
+        self,
+        goal_id: str,
+        owner: Owner,
+        crew: Crew,
+        conversation: str | None,
+        observer: Observer,
+        interrupted: Callable[[], bool],
+    ) -> Iterator["Rig"]:
+        from donewhen.adapters.crews import make_agent, make_judge
+        from donewhen.adapters.processes import Processes
+        from donewhen.adapters.workspace.local import LocalWorkspace
+        from donewhen.service.driver import Rig
+        from donewhen.service.masking import Masker
+
+        # With the goal's id, donewhen knows a call from the agent's own shell, or from code that it wrote.
+        env, data = {**self.env, "DONEWHEN_GOAL": goal_id}, self.home.data
+        if "DONEWHEN_HOME" in env:  # it may be relative, and the agent changes folders
+            env["DONEWHEN_HOME"] = os.fspath(data)
+        with Processes(goal_id) as processes:
+            yield Rig(
+                agent=make_agent(crew, owner, conversation, processes, env),
+                judge=make_judge(crew, processes, env),
+                workspace=LocalWorkspace(
+                    Path(owner.directory),
+                    private=data / "snapshots",
+                    exclude=data,
+                    processes=processes,
+                    env=env,
+                ),
+                children=processes,
+                masker=Masker(env),
+                observer=observer,
+                interrupted=interrupted,
+            )

@@ -1,0 +1,99 @@
+"""Where each item of a goal's evidence is, and what has happened since. The text itself is in blobs."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from donewhen.domain import events as e
+from donewhen.domain.values import Evidence, Value
+
+RESULTS_REMEMBERED = 2048
+
+
+class Batch(Value, frozen=True):
+    """Items that were recorded together, numbered from `first`."""
+
+    first: int
+    evidence: Evidence
+    turn: int
+    tree: str | None  # the files when it was recorded; None for a person's words, which never go out of date
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self.version = 0
+        self.count = 0
+        self.person_items: list[int] = []
+        self.check_items: list[int] = []  # from the latest run
+        self.workspace_item: int | None = None
+        self.cited: list[int] = []  # for the criteria that the latest verdict found met
+        self.judged_through = 0
+        self.resumed_after = 0
+        self._batches: list[Batch] = []
+        self._dropped: list[range] = []
+        self._results: dict[str, None] = {}
+        self._turn = 0
+
+    def apply(self, event: e.Event) -> None:
+        self.version += 1
+        match event:
+            case e.TurnStarted():
+                self._turn = event.turn
+            case e.TurnEnded():
+                self._add(event.evidence, event.tree)
+                self._remember(event.new_results)
+            case e.GuardsRan():
+                self._add(event.evidence, event.tree)
+            case e.PersonSpoke():
+                self._add(event.evidence, None)
+            case e.Judged(counts_as=str()):
+                self.judged_through = self.count
+                met = (criterion for criterion in event.verdict.criteria if criterion.met)
+                self.cited = [number for c in met for name in c.evidence if (number := self._named(name))]
+            case e.Resumed():
+                self.resumed_after = self.count
+            case e.HistoryMoved():
+                self._dropped.append(range(event.kept_items + 1, self.count + 1))
+
+    def _add(self, evidence: Evidence | None, tree: str | None) -> None:
+        if evidence is None:
+            return
+        first = self.count + 1
+        self._batches.append(Batch(first, evidence, self._turn, tree))
+        self.count += len(evidence.origins)
+        numbered = list(enumerate(evidence.origins, first))
+        self.person_items += [number for number, origin in numbered if origin == "p"]
+        self.check_items = [number for number, origin in numbered if origin == "c"] or self.check_items
+        if "w" in evidence.origins:
+            self.workspace_item = first + evidence.origins.rindex("w")
+
+    def _remember(self, results: tuple[str, ...]) -> None:
+        self._results.update(dict.fromkeys(results))
+        while len(self._results) > RESULTS_REMEMBERED:
+            del self._results[next(iter(self._results))]
+
+    def _named(self, name: str) -> int | None:
+        digits = name.removeprefix("E")
+        return int(digits) if digits.isdecimal() and len(digits) < 12 and int(digits) <= self.count else None
+
+    def has_seen(self, result: str) -> bool:
+        return result in self._results
+
+    def batch_of(self, number: int) -> Batch:
+        return self._batches[bisect_right(self._batches, number, key=lambda batch: batch.first) - 1]
+
+    def letter(self, number: int) -> str:
+        """The first letter of the item's origin."""
+        batch = self.batch_of(number)
+        return batch.evidence.origins[number - batch.first]
+
+    def counts(self, number: int) -> bool:
+        """False for an item on a dropped branch, or one that a newer check run or file list replaces."""
+        match self.letter(number):
+            case "c":
+                return number in self.check_items
+            case "w":
+                return number == self.workspace_item
+        return not any(number in dropped for dropped in self._dropped)
+
+    def newest_first(self, after: int = 0) -> Iterator[int]:
+        return filter(self.counts, range(self.count, after, -1))

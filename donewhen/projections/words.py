@@ -1,0 +1,51 @@
+"""Figures as people read them."""
+
+from datetime import datetime
+
+from donewhen.domain.limits import amounts
+from donewhen.domain.values import Allowance, Limits, Spend
+
+
+def duration(seconds: float) -> str:
+    if seconds < 10:
+        return f"{round(seconds, 1):g}s"
+    minutes, secs = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    parts = [(hours, "h"), (minutes, "m")] if hours else [(minutes, "m"), (secs, "s")]
+    return " ".join(f"{number}{unit}" for number, unit in parts if number)
+
+
+def dollars(usd: float) -> str:
+    return f"${usd:.4f}" if 0 < usd < 0.1 else f"${usd:,.2f}"
+
+
+def moment(time: float) -> str:
+    return f"{datetime.fromtimestamp(time):%Y-%m-%d %H:%M:%S}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def amount(allowance: Allowance, value: float) -> str:
+    if allowance == "time":
+        return duration(value)
+    return dollars(value) if allowance == "usd" else counted(int(value), allowance.removesuffix("s"))
+
+
+def limits_text(limits: Limits) -> str:
+    return ", ".join(amount(name, value) for name, value in amounts(limits).items()) or "none"
+
+
+def spend_text(spend: Spend) -> str:
+    known = Limits(tokens=spend.tokens or None, usd=spend.usd or None)
+    return limits_text(known) if amounts(known) else ""
+
+
+def used_of(allowance: Allowance, used: float, limits: Limits) -> str:
+    """Such as "3 of 50 turns" or "$1.20 of $5.00"."""
+    cap = getattr(limits, allowance)
+    if cap is None:
+        return amount(allowance, used)
+    first = f"{used:,}" if allowance in ("turns", "tokens") else amount(allowance, used)
+    return f"{first} of {amount(allowance, cap)}"

@@ -1,0 +1,155 @@
+"""What follows `/donewhen`, on every surface. The condition is kept as typed: no shell ever reads it."""
+
+import re
+from difflib import get_close_matches
+from typing import Any, Literal
+
+from donewhen.domain.condition import CLEAR_WORDS
+from donewhen.domain.errors import Refused
+from donewhen.domain.values import Value
+from donewhen.service.settings import LIMIT_SETTINGS, SETTINGS, option_name, parse_setting
+
+MAX_COMMAND_CHARS = 100_000
+
+Verb = Literal["status", "set", "edit", "pause", "resume", "take", "clear", "help"]
+
+_LISTS = ("check", "protect")
+_NOT_IN_A_SESSION = ("agent", "output")
+_FLAGS = {
+    name: setting.metadata["flag"]
+    for name, setting in SETTINGS.items()
+    if setting.metadata["flag"] is not None and name not in _NOT_IN_A_SESSION
+}
+_SWITCHES = {prefix + name for name, flag in _FLAGS.items() if not flag for prefix in ("", "no_")}
+_OPTIONS = {*_LISTS, *_FLAGS, *_SWITCHES, "take"}
+_VERBS_WITH_AN_ID: dict[str, Verb] = {
+    "status": "status",
+    "pause": "pause",
+    "take": "take",
+    "resume": "resume",
+    **dict.fromkeys(CLEAR_WORDS, "clear"),
+}
+
+# Editors turn "--" into a dash, and straight quotes into curly ones.
+_OPTION = r"(?<!\S)(?:--|[\u2013\u2014])(?P<name>[a-z][a-z-]*+)(?=[=\s]|$)"
+_OPTION_OR_QUOTED = re.compile(rf'`[^`]*+`|"[^"]*+"|{_OPTION}')
+_NEXT_OPTION = re.compile(rf"\s*{_OPTION}")
+_VALUE = re.compile(
+    r"""(?: = | \s+ )
+        (?: "((?:\\.|[^"\\])*+)" | '([^']*+)' | \u201c([^\u201d]*+)\u201d | `([^`]*+)`
+          | (?! -- | ["'`\u201c] ) (\S++) )
+        (?!\S)""",
+    re.DOTALL | re.VERBOSE,
+)
+_GOAL_ID = re.compile(r"(?=[a-f]*\d|[a-f]{8})[0-9a-f]{4,16}(?!\S)")
+
+
+class Request(Value, frozen=True):
+    verb: Verb
+    condition: str | None = None
+    goal_id: str | None = None
+    checks: tuple[str, ...] = ()
+    protect: tuple[str, ...] = ()
+    flags: dict[str, Any] = {}  # noqa: RUF012 (msgspec copies it)
+
+
+def parse_command(text: str) -> Request:
+    """A reserved word counts only where the rest fits it, so "clear the build cache" sets a goal."""
+    if len(text) > MAX_COMMAND_CHARS:
+        raise Refused(f"The command is too long: it has more than {MAX_COMMAND_CHARS:,} characters.")
+    text = re.sub(r"\A/(?:donewhen|goal)(?:\s+|\Z)", "", text.strip())
+    first, rest = [*text.split(maxsplit=1), "", ""][:2]
+    word = first.lower()
+    if not text:
+        return Request("status")
+    if word in ("help", "--help", "-h") and not rest:
+        return Request("help")
+    if word in _VERBS_WITH_AN_ID and (request := _about_a_goal(_VERBS_WITH_AN_ID[word], rest)):
+        return request
+    if word == "edit":
+        request = _with_condition("edit", rest)
+        if request.checks or request.protect or request.flags:
+            raise Refused("edit changes only the condition. To change more, set the goal again.")
+        return request
+    sets = word == "set" and not re.match(r"up\b", rest, re.IGNORECASE)
+    return _with_condition("set", rest if sets else text)
+
+
+def _about_a_goal(verb: Verb, rest: str) -> Request | None:
+    goal_id = _GOAL_ID.match(rest)
+    options = rest[goal_id.end() if goal_id else 0 :].strip()
+    if options and not _NEXT_OPTION.match(options):
+        return None
+    found: list[tuple[str, str]] = []
+    _require_nothing(_read_options(options, found))
+    request = _request(verb, None, found, goal_id[0] if goal_id else None)
+    if request.checks or request.protect or (request.flags and verb not in ("resume", "take")):
+        raise Refused(f"{verb} does not take {option_name(found[0][0])}.")
+    return request
+
+
+def _with_condition(verb: Verb, text: str) -> Request:
+    found: list[tuple[str, str]] = []
+    text = _read_options(text, found)
+    start = next((m.start() for m in _OPTION_OR_QUOTED.finditer(text) if _is_ours(m["name"])), len(text))
+    _require_nothing(_read_options(text[start:], found))
+    request = _request(verb, text[:start].strip() or None, found)
+    if request.condition is None and not request.checks:
+        raise Refused(f"Say when the job is done: /donewhen {verb} CONDITION")
+    return request
+
+
+def _is_ours(name: str | None) -> bool:
+    """Other options belong to the condition. A misspelt limit does not: ignoring it would be a runaway."""
+    if name is None:
+        return False
+    name = name.replace("-", "_")
+    if name in _OPTIONS:
+        return True
+    if len(name) < 20 and (close := get_close_matches(name.removeprefix("max_"), LIMIT_SETTINGS, 1, 0.75)):
+        raise Refused(
+            f"There is no {option_name(name)}. Did you mean {option_name(close[0])}? "
+            "If it is part of the condition, put it in backticks."
+        )
+    return False
+
+
+def _read_options(text: str, found: list[tuple[str, str]]) -> str:
+    """Adds the options at the start of the text to `found`, and returns what follows them."""
+    position = 0
+    while (option := _NEXT_OPTION.match(text, position)) and _is_ours(option["name"]):
+        name, position = option["name"].replace("-", "_"), option.end()
+        if name == "take":
+            found.append((name, ""))
+        elif name in _SWITCHES and not text.startswith("=", position):
+            found.append((name.removeprefix("no_"), str(not name.startswith("no_"))))
+        elif (value := _VALUE.match(text, position)) and not name.startswith("no_"):
+            given = next(group for group in value.groups() if group is not None)
+            found.append((name, given if value[1] is None else re.sub(r'\\(["\\])', r"\1", given)))
+            position = value.end()
+        else:
+            raise Refused(
+                f"{option_name(name)} needs one value, in quotes if it has spaces. "
+                "If it is part of the condition, put it in backticks."
+            )
+    return text[position:].lstrip()
+
+
+def _require_nothing(left_over: str) -> None:
+    if left_over:
+        raise Refused(
+            f"{left_over[:40]!r} follows the options. Put quotes around a value that has spaces, "
+            "and backticks around an option that is part of the condition."
+        )
+
+
+def _request(
+    verb: Verb, condition: str | None, found: list[tuple[str, str]], goal_id: str | None = None
+) -> Request:
+    if any(name == "take" for name, _ in found):
+        if verb != "resume":
+            raise Refused("Only resume takes --take.")
+        verb = "take"
+    checks, protect = (tuple(value for name, value in found if name == wanted) for wanted in _LISTS)
+    flags = {name: parse_setting(name, value, option_name(name)) for name, value in found if name in _FLAGS}
+    return Request(verb, condition, goal_id, checks, protect, flags)

@@ -1,0 +1,56 @@
+"""The judging step: build a view, ask, read the reply."""
+
+from msgspec.structs import replace
+
+from donewhen.domain.commands import FailureReport, VerdictReport
+from donewhen.domain.goal import Goal
+from donewhen.domain.values import NO_SPEND, Criterion, Failure, Verdict
+from donewhen.service.evidence import EvidenceBook
+from donewhen.service.ports import Judge, Watch
+from donewhen.service.question import question_about
+from donewhen.service.verdicts import UnreadableReply, parse_verdict
+from donewhen.service.views import USUAL_BYTES, WIDE_BYTES, build_view
+
+SMALLEST_VIEW_BYTES = 1024
+
+
+def judge_goal(
+    goal: Goal, book: EvidenceBook, judge: Judge, watch: Watch, *, wide: bool, now: float
+) -> VerdictReport | FailureReport | None:
+    """None means that the watch said stop."""
+    budget, spend = WIDE_BYTES if wide else USUAL_BYTES, NO_SPEND
+    while True:
+        view = build_view(goal, book, wide=wide, budget=budget)
+        question = question_about(goal, view, book.ledger(), now)
+        answer = judge.ask(question, watch)
+        if answer is None:
+            return None
+        spend += answer.spend
+        if not answer.too_long:
+            break
+        if budget <= SMALLEST_VIEW_BYTES:
+            message = "Even the smallest view overflows the judge's context. Choose another --judge-model."
+            return FailureReport(Failure("needs_fix", message), spend)
+        budget = max(min(budget, len(view.text.encode())) // 2, SMALLEST_VIEW_BYTES)
+    if answer.failure:
+        return FailureReport(replace(answer.failure, message=book.clean(answer.failure.message)), spend)
+    try:
+        verdict = _cleaned(parse_verdict(answer.text), book)
+    except UnreadableReply as error:
+        message = book.clean(f"The judge's reply could not be read: {error}.")
+        return FailureReport(Failure("transient", message), spend)
+    return VerdictReport(
+        verdict, view.shown, view.whole, spend, answer.model, book.store_text(question.prompt)
+    )
+
+
+def _cleaned(verdict: Verdict, book: EvidenceBook) -> Verdict:
+    criteria = tuple(
+        Criterion(
+            book.clean(criterion.criterion),
+            criterion.met,
+            tuple(book.clean(name).strip(" []").upper() for name in criterion.evidence),
+        )
+        for criterion in verdict.criteria
+    )
+    return replace(verdict, criteria=criteria, reason=book.clean(verdict.reason))

@@ -1,0 +1,111 @@
+"""Starting a run: setting a new goal, or resuming one, and driving it while holding its lease."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from donewhen.domain import commands as c
+from donewhen.domain.decide import decide
+from donewhen.domain.errors import Refused
+from donewhen.domain.goal import Goal
+from donewhen.domain.values import Baseline, CheckResult
+from donewhen.service.driver import Driver, Rig
+from donewhen.service.evidence import EvidenceBook
+from donewhen.service.goals import Goals
+from donewhen.service.masking import Masker
+from donewhen.service.reporting import result_of
+from donewhen.service.store import Lease
+
+
+class Interrupted(Exception):
+    """The person stopped a run before it had changed anything."""
+
+
+class _UntilInterrupted(NamedTuple):
+    rig: Rig
+
+    def should_stop(self) -> bool:
+        return self.rig.interrupted()
+
+
+def refuse_secrets(masker: Masker, texts: Iterable[str]) -> None:
+    """These are stored and shown as they are, so masking them would change what they mean."""
+    for text in texts:
+        if secret := masker.find(text):
+            raise Refused(
+                f"The goal contains a secret ({secret}), which would be stored in its log. "
+                "Put it in an environment variable, and write the variable's name in single quotes."
+            )
+
+
+def start(goals: Goals, command: c.Set, rig: Rig) -> Goal:
+    terms, crew = command.terms, command.crew
+    decide(None, command)  # a refusal should not have to wait for the checks
+    refuse_secrets(rig.masker, [terms.condition, *terms.checks, *terms.protect, crew.agent, *crew.agent_args])
+    command = replace(command, baseline=_take_baseline(goals, command, rig))
+    lease = goals.lease(command.id)
+    assert lease is not None
+    with _driving(lease, rig):
+        return Driver(goals, goals.set(command), lease, rig).run()
+
+
+def _take_baseline(goals: Goals, command: c.Set, rig: Rig) -> Baseline:
+    terms, workspace = command.terms, rig.workspace
+    checks = tuple(_try_check(check, command.policy.check_timeout, rig) for check in terms.checks)
+    if checks and all(check.exit_code == 0 for check in checks):
+        rig.observer.notice("Every check passes already, so the checks cannot show that anything was done.")
+    protected = None
+    if terms.protect:
+        for glob in workspace.unmatched(terms.protect):
+            rig.observer.notice(f"--protect {glob} matches no file yet.")
+        book = EvidenceBook(goals.log, command.id, rig.masker)
+        protected = book.store_manifest(workspace.protected(terms.protect))
+    return Baseline(workspace.baseline(), protected, checks)
+
+
+def _try_check(command: str, timeout: float, rig: Rig) -> CheckResult:
+    rig.observer.doing(f"first run of {command}")
+    run = rig.workspace.run_check(command, timeout, _UntilInterrupted(rig))
+    if run is None:
+        raise Interrupted
+    if program := rig.workspace.missing_program(command, run):
+        raise Refused(
+            f"The check `{command}` needs {program}, which is not installed or not on PATH. "
+            "Install it, or activate its environment, and try again."
+        )
+    if run.exit_code is None:
+        rig.observer.notice(f"The check `{command}` timed out. If it needs longer, raise --check-timeout.")
+    return result_of(command, run)
+
+
+def resume(goals: Goals, goal_id: str, command: c.Resume, rig: Rig) -> Goal:
+    if command.crew:
+        refuse_secrets(rig.masker, [command.crew.agent, *command.crew.agent_args])
+
+    @cache
+    def say_why() -> None:
+        rig.observer.notice("Waiting for the previous driver to finish its turn.")
+
+    def on_wait() -> None:
+        if rig.interrupted():
+            raise Interrupted
+        say_why()
+
+    before = goals.look(goal_id)
+    goal, lease = goals.resume(goal_id, command, on_wait)
+    with _driving(lease, rig):
+        rig.children.sweep()
+        return Driver(goals, goal, lease, rig, shown=before).run()
+
+
+@contextmanager
+def _driving(lease: Lease, rig: Rig) -> Iterator[None]:
+    """The lease is released last, so that the next driver never meets this one's agent."""
+    with ExitStack() as stack:
+        stack.callback(lease.release)
+        stack.callback(rig.children.close)
+        stack.callback(rig.agent.close)
+        yield

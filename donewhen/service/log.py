@@ -1,0 +1,140 @@
+"""The event log: an `eventsourcing` application whose aggregates are goals and sessions."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from hashlib import sha256
+from typing import Any
+
+from eventsourcing.application import AggregateNotFoundError, Application, LRUCache
+from eventsourcing.persistence import EventStore, InfrastructureFactory, IntegrityError, Notification
+from eventsourcing.utils import Environment, EnvType
+
+from donewhen.domain.errors import Damaged, Refused
+from donewhen.service.records import (
+    Change,
+    EventMapper,
+    Pointer,
+    Record,
+    Stream,
+    fold,
+    require_linked,
+    session_stream,
+    snapshot_of,
+    stream_in,
+)
+from donewhen.service.store import Store
+
+SNAPSHOT_EVERY = 200
+CACHED_GOALS = 2000
+PAGE = 5000
+
+
+class _Snapshots(EventStore[str]):
+    def get(self, originator_id: str, **selection: Any) -> Iterator[Stream]:
+        return filter(None, map(stream_in, self.recorder.select_events(originator_id, **selection)))
+
+
+class Log(Application[str]):
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self._latest: LRUCache[str, Stream] = LRUCache(CACHED_GOALS)
+        with store.errors():
+            super().__init__()
+            self._snapshots = self.snapshots = self.construct_snapshot_store()
+            self._repository = self.construct_repository()
+
+    def construct_env(self, name: str, env: EnvType | None = None) -> Environment:
+        return Environment(name)  # the library's variables in the user's shell are not meant for us
+
+    def construct_factory(self, env: Environment) -> InfrastructureFactory[Any]:
+        return self.store.factory
+
+    def construct_mapper(self) -> EventMapper:
+        return EventMapper()
+
+    def construct_snapshot_store(self) -> EventStore[str]:
+        return _Snapshots(self.mapper, self.factory.aggregate_recorder(purpose="snapshots"))
+
+    def close(self) -> None:
+        """The store may be shared, so it is closed by whoever opened it."""
+
+    def remembered(self, goal_id: str) -> Stream | None:
+        """The goal as this process last saw it, which may be out of date."""
+        try:
+            return self._latest.get(goal_id)
+        except KeyError:
+            return None
+
+    def load(self, goal_id: str) -> Stream:
+        known = self.remembered(goal_id)
+        if known is None:
+            stream = self.load_at(goal_id, None)
+        else:
+            stream = fold(known, self._page(goal_id, known.originator_version, None)) or known
+        self._latest.put(goal_id, stream)
+        return stream
+
+    def load_at(self, goal_id: str, version: int | None) -> Stream:
+        projector: Any = fold
+        try:
+            with self.store.errors():
+                stream: Any = self.repository.get(goal_id, version=version, projector_func=projector)
+        except AggregateNotFoundError:
+            raise Refused(f"There is no goal {goal_id}. See them all: donewhen list") from None
+        assert isinstance(stream, Stream)
+        return stream
+
+    def records(self, goal_id: str, after: int = 0) -> Iterator[Record]:
+        """A goal's events in order, a page at a time. A read from the start checks the whole chain."""
+        head = b"" if after == 0 else None
+        while True:
+            page = self._page(goal_id, after, PAGE)
+            for record in page:
+                head = record.hash if head is None else require_linked(head, record)
+                yield record
+            if len(page) < PAGE:
+                return
+            after = page[-1].originator_version
+
+    def _page(self, stream_id: str, after: int, limit: int | None) -> list[Any]:
+        with self.store.errors():
+            return list(self.events.get(stream_id, gt=after, limit=limit))
+
+    def notifications(self, start: int, limit: int) -> Sequence[Notification]:
+        with self.store.errors():
+            return self.recorder.select_notifications(start, limit)
+
+    def append(self, changes: list[Change], also: Sequence[Record] = ()) -> bool:
+        """Store everything or, if another writer came first, nothing."""
+        with self.store.errors():
+            try:
+                self.events.put([*(record for change in changes for record in change.records), *also])
+            except IntegrityError:
+                return False
+            for records, stream in changes:
+                self._latest.put(stream.originator_id, stream)
+                if stream.originator_version % SNAPSHOT_EVERY < len(records):
+                    with suppress(IntegrityError):
+                        self._snapshots.recorder.insert_events([snapshot_of(stream)])
+        return True
+
+    def pointer(self, machine: str, session: str) -> Pointer:
+        with self.store.errors():
+            newest: list[Any] = list(self.events.get(session_stream(machine, session), desc=True, limit=1))
+        return Pointer(machine, session, *newest)
+
+    def put_blob(self, data: bytes) -> str:
+        digest = sha256(data).hexdigest()
+        with self.store.errors():
+            self.store.blobs.put(digest, zlib.compress(data, 1))
+        return digest
+
+    def get_blob(self, digest: str) -> bytes:
+        with self.store.errors():
+            packed = self.store.blobs.get(digest)
+        with suppress(zlib.error, TypeError):
+            data = zlib.decompress(packed or b"")
+            if sha256(data).hexdigest() == digest:
+                return data
+        raise Damaged(f"The store is damaged: evidence {digest[:12]} is missing or altered.")

@@ -1,0 +1,90 @@
+"""What the agent is told. Prompts are short, and only ever added to the end of the conversation."""
+
+from collections.abc import Iterator
+
+from donewhen.domain.goal import Goal
+from donewhen.domain.steps import RunTurn
+from donewhen.domain.values import TurnReason
+from donewhen.service.evidence import EvidenceBook
+from donewhen.service.excerpts import both_ends
+from donewhen.service.views import quote
+
+CHECK_OUTPUT_BYTES = 3000
+BRIEFING_ITEM_BYTES = 1500
+
+_AUTOMATIC = "[donewhen] This message is automatic. It is not from the person, and approves nothing."
+_OPENINGS: dict[TurnReason, str] = {
+    "continue": "The goal is not met yet. Keep working.",
+    "prompt": "The goal is not met yet. Keep working.",
+    "notice": "Background work has ended. Look at its result, then keep working.",
+    "resume": "The goal has been resumed. Look at where the work stands, then keep working.",
+    "waited": "The wait is over. Look again, then keep working.",
+    "check_in": "Background work has not reported back. Inspect it, and fix or stop whatever hangs.",
+}
+
+
+def prompt_for(goal: Goal, turn: RunTurn, book: EvidenceBook, *, remembers: bool) -> str:
+    return "\n\n".join(_paragraphs(goal, turn, book, remembers)) + "\n"
+
+
+def _paragraphs(goal: Goal, turn: RunTurn, book: EvidenceBook, remembers: bool) -> Iterator[str]:
+    if turn.why == "start":
+        yield "Work until this goal is met."
+    else:
+        yield f"{_AUTOMATIC} {_OPENINGS[turn.why]}"
+    if turn.retry:
+        yield "The last attempt at this turn ended in an error. Carry on from where it stopped."
+    yield f"Goal: {goal.terms.condition}"
+    if turn.why == "start" or not remembers:
+        yield from _rules(goal)
+    if not remembers and goal.items:
+        yield from _briefing(goal, book)
+    yield from _guard_failures(goal, book)
+    if goal.guidance and goal.guidance != goal.veto:
+        yield f"The judge's finding, as guidance: {goal.guidance}"
+    if turn.number == goal.limits.turns:
+        yield "This is the last turn allowed. Wrap up, leave the work sound, and list what remains."
+
+
+def _rules(goal: Goal) -> Iterator[str]:
+    if goal.terms.checks:
+        yield "After each turn these checks are run, and each must exit 0:\n" + _listed(goal.terms.checks)
+    if goal.terms.protect:
+        yield "Do not change, add or remove anything that matches:\n" + _listed(goal.terms.protect)
+    if goal.crew.judge:
+        yield (
+            "A separate judge decides from your commands, their output and the changed files, not from "
+            "your word, so run whatever proves each part after your last change. If you need the person, "
+            "or the goal cannot be met, say so plainly and show why."
+        )
+
+
+def _listed(entries: tuple[str, ...]) -> str:
+    return "\n".join(f"- {entry}" for entry in entries)
+
+
+def _briefing(goal: Goal, book: EvidenceBook) -> Iterator[str]:
+    """For an agent that does not have the conversation so far."""
+    ledger = book.ledger()
+    for number in filter(ledger.counts, ledger.person_items[-5:]):
+        yield f"The person said earlier:\n{_excerpt(goal, book, number)}"
+    if ledger.workspace_item:
+        yield f"Earlier turns changed these files:\n{_excerpt(goal, book, ledger.workspace_item)}"
+    if last_words := next((number for number in ledger.newest_first() if ledger.letter(number) == "a"), None):
+        yield f"The agent's last words were:\n{_excerpt(goal, book, last_words)}"
+
+
+def _guard_failures(goal: Goal, book: EvidenceBook) -> Iterator[str]:
+    if goal.guards is None or not goal.veto:
+        return
+    if goal.guards.tampered:
+        yield "Put these protected paths back as they were:\n" + _listed(goal.guards.tampered)
+    results = zip(goal.guards.checks, book.ledger().check_items, strict=False)
+    failed = [(check, number) for check, number in results if check.exit_code != 0]
+    for check, number in failed:
+        output = _excerpt(goal, book, number, max(CHECK_OUTPUT_BYTES // len(failed), 500))
+        yield f"The check {check}:\n{output}"
+
+
+def _excerpt(goal: Goal, book: EvidenceBook, number: int, max_bytes: int = BRIEFING_ITEM_BYTES) -> str:
+    return quote(both_ends(book.exhibit(number, goal.tree).item.text, max_bytes))

@@ -1,0 +1,87 @@
+"""Turning what happened in the workspace into reports: masked, bounded, with the bulk stored as evidence."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from donewhen.domain.commands import FailureReport, GuardsReport, TurnReport
+from donewhen.domain.errors import WorkspaceError
+from donewhen.domain.goal import Goal
+from donewhen.domain.values import CheckResult, Failure, Guards, Item
+from donewhen.service.evidence import EvidenceBook
+from donewhen.service.novelty import new_results
+from donewhen.service.ports import CheckRun, TurnResult, TurnWatch, Workspace
+
+MOST_LISTED = 10
+LISTED_ENTRY_BYTES = 300
+
+
+def report_turn(goal: Goal, result: TurnResult, workspace: Workspace, book: EvidenceBook) -> TurnReport:
+    try:
+        tree, files = _files(goal, workspace)
+    except WorkspaceError as error:  # the turn happened all the same, and must be recorded
+        tree, files = goal.tree, [Item("workspace", f"The files could not be read: {error}")]
+    items = book.cleaned([*result.items, *files])
+    failure = result.failure
+    return TurnReport(
+        tree=tree,
+        spend=result.spend,
+        ending=result.ending,
+        failure=failure and replace(failure, message=book.clean(failure.message)),
+        evidence=book.store(items),
+        new_results=new_results(items, book.ledger(), goal.short_id),
+        background=_brief(result.background, book),
+        refused=_brief(result.refused, book),
+        conversation=result.conversation,
+        mode=result.mode,
+    )
+
+
+def run_guards(
+    goal: Goal, workspace: Workspace, book: EvidenceBook, watch: TurnWatch
+) -> GuardsReport | FailureReport | None:
+    """None means that the watch said stop."""
+    results, items = [], []
+    try:
+        # Before the checks, which run the agent's code and could put the protected files back.
+        tampered = _brief(tuple(_tampered(goal, workspace, book)), book)
+        for command in goal.terms.checks:
+            watch.doing(command)
+            run = workspace.run_check(command, goal.policy.check_timeout, watch)
+            if run is None:
+                return None
+            results.append(result_of(command, run))
+            items.append(Item("check", run.output, str(results[-1])))
+            watch.saw(items[-1])
+        tree, files = _files(goal, workspace)
+    except WorkspaceError as error:
+        return FailureReport(Failure("needs_fix", book.clean(str(error))))
+    return GuardsReport(Guards(tuple(results), tampered), tree, book.store(book.cleaned(items + files)))
+
+
+def result_of(command: str, run: CheckRun) -> CheckResult:
+    return CheckResult(command, run.exit_code, round(run.seconds, 3))
+
+
+def _files(goal: Goal, workspace: Workspace) -> tuple[str, list[Item]]:
+    tree = workspace.snapshot()
+    if tree == goal.tree:
+        return tree, []
+    changes = workspace.changes(goal.baseline.tree, tree)
+    return tree, [Item("workspace", changes or "No file differs from when the goal was set.")]
+
+
+def _tampered(goal: Goal, workspace: Workspace, book: EvidenceBook) -> Iterator[str]:
+    if goal.baseline.protected is None:
+        return
+    before = book.read_manifest(goal.baseline.protected)
+    now = workspace.protected(goal.terms.protect)
+    for path in sorted(before.keys() | now.keys()):
+        if before.get(path) != now.get(path):
+            yield f"{path} ({'added' if path not in before else 'removed' if path not in now else 'changed'})"
+
+
+def _brief(entries: tuple[str, ...], book: EvidenceBook) -> tuple[str, ...]:
+    distinct = list(dict.fromkeys(entries))
+    listed = tuple(book.clean(entry, LISTED_ENTRY_BYTES) for entry in distinct[:MOST_LISTED])
+    return listed if len(listed) == len(distinct) else (*listed, f"and {len(distinct) - MOST_LISTED:,} more")

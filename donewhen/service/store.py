@@ -1,0 +1,60 @@
+"""A store is an `eventsourcing` persistence module plus two small ports: blobs and leases."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from sqlite3 import Error as SQLiteError
+from typing import Any, NamedTuple, Protocol
+
+from eventsourcing.persistence import InfrastructureFactory, PersistenceError
+
+from donewhen.domain.errors import StoreError
+
+
+class Blobs(Protocol):
+    def put(self, digest: str, data: bytes) -> None:
+        """Must be durable no later than the next append to the log."""
+
+    def get(self, digest: str) -> bytes | None: ...
+
+    def close(self) -> None: ...
+
+
+class Lease(Protocol):
+    def renew(self) -> bool:
+        """Give a sign of life. False means that the lease is lost."""
+
+    def release(self) -> None: ...
+
+
+class Leases(Protocol):
+    def acquire(self, goal_id: str) -> Lease | None:
+        """None if it is held. Never blocks."""
+
+    def lapsed_at(self, goal_id: str) -> float | None:
+        """The last holder's last sign of life (0 if unknown), or None while the lease is held."""
+
+
+class Store(NamedTuple):
+    name: str  # where it is, for messages
+    factory: InfrastructureFactory[Any]
+    blobs: Blobs
+    leases: Leases
+
+    def errors(self) -> AbstractContextManager[None]:
+        return store_errors(self.name)
+
+    def close(self) -> None:
+        self.factory.close()
+        self.blobs.close()
+
+
+@contextmanager
+def store_errors(name: str) -> Iterator[None]:
+    """Turn a database's error into one that says which store failed."""
+    try:
+        yield
+    except (PersistenceError, SQLiteError, OSError) as error:
+        raise StoreError(
+            f"The store at {name} cannot be used: {error}. It was left as it is. "
+            "Check its disk and permissions or, if it is damaged, restore it from a backup."
+        ) from error
