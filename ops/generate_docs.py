@@ -1,0 +1,104 @@
+"""Rewrites the parts of the docs that come from the code: `make docs`. A test keeps them current."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+import click
+
+from donewhen.adapters.cli.main import cli
+from donewhen.domain import commands as c
+from donewhen.domain.goal import Status
+from donewhen.domain.moves import REARMED_BY_PROMPT
+from donewhen.domain.table import TABLE
+from donewhen.projections.advice import PAUSES
+from donewhen.service.settings import SETTINGS, option_name
+
+DOCS = Path(__file__).parents[1] / "docs"
+_BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def _table(header: list[str], rows: Iterable[Iterable[str]]) -> Iterator[str]:
+    for cells in (header, ["---"] * len(header), *rows):
+        yield "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
+
+
+def state_diagram() -> Iterator[str]:
+    arrows: dict[tuple[Status, Status], list[str]] = {}
+    for command, row in TABLE.items():
+        for state in Status:
+            for target in row.cell(state).leads_to:
+                arrows.setdefault((state, target), []).append("replace" if command is c.Set else row.name)
+    yield "```mermaid\nstateDiagram-v2\n    [*] --> Active: set\n    [*] --> Paused: fork"
+    for (state, target), names in arrows.items():
+        yield f"    {state.label} --> {target.label}: {', '.join(names)}"
+    yield "```"
+
+
+def transitions() -> Iterator[str]:
+    rows = ([row.name, *(cell.says for cell in row[1:])] for row in TABLE.values())
+    return _table(["Command or report", "Active", "Paused", "TurnLimited", "final"], rows)
+
+
+def pause_causes() -> Iterator[str]:
+    rows = (
+        [
+            f"`{cause}`",
+            why.format(idle="several turns"),
+            f"`{then.format(id='ID')}`",
+            "yes" * (cause in REARMED_BY_PROMPT) or "no",
+        ]
+        for cause, (why, then) in PAUSES.items()
+    )
+    return _table(["Cause", "Why", "What to do", "A prompt in a host resumes it"], rows)
+
+
+def commands() -> Iterator[str]:
+    root = click.Context(cli, info_name="donewhen")
+    for name, command in cli.commands.items():
+        if command.hidden:
+            continue
+        context = click.Context(command, info_name=name, parent=root)
+        prose, _, examples = inspect.cleandoc(command.help or "").partition("\b\n")
+        usage = " ".join(command.collect_usage_pieces(context))
+        yield f"## {name}\n\n`donewhen {name} {usage}`\n\n{prose.strip()}\n"
+        if examples:
+            yield f"```sh\n{examples}\n```\n"
+        options = [record for param in command.params if (record := param.get_help_record(context))]
+        if options:
+            yield from _table(["Option", "Meaning"], ([f"`{names}`", text] for names, text in options))
+            yield ""
+
+
+def settings() -> Iterator[str]:
+    def shown(default: object) -> str:
+        if isinstance(default, float):
+            return f"{default:g}"
+        return "" if default is None else str(default).lower()
+
+    rows = (
+        [
+            f"`{name}`",
+            "" if setting.metadata["flag"] is None else f"`{option_name(name)}`",
+            shown(setting.default),
+            setting.metadata["purpose"],
+        ]
+        for name, setting in SETTINGS.items()
+    )
+    return _table(["Setting", "Flag", "Default", "Meaning"], rows)
+
+
+_GENERATORS: dict[str, Callable[[], Iterable[str]]] = {
+    generate.__name__: generate for generate in (state_diagram, transitions, pause_causes, commands, settings)
+}
+
+
+def regenerated(page: str) -> str:
+    return _BLOCK.sub(lambda block: block[1] + "\n".join([*_GENERATORS[block[2]](), block[3]]), page)
+
+
+if __name__ == "__main__":
+    for path in DOCS.glob("*.md"):
+        if (page := regenerated(path.read_text())) != path.read_text():
+            path.write_text(page)
