@@ -65,7 +65,8 @@ def commands() -> Iterator[str]:
         yield f"## {name}\n\n`donewhen {name} {usage}`\n\n{prose.strip()}\n"
         if examples:
             yield f"```sh\n{examples}\n```\n"
-        options = [record for param in command.params if (record := param.get_help_record(context))]
+        flags = (param for param in command.params if isinstance(param, click.Option))
+        options = [record for flag in flags if (record := flag.get_help_record(context))]
         if options:
             yield from _table(["Option", "Meaning"], ([f"`{names}`", text] for names, text in options))
             yield ""
