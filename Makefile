@@ -7,7 +7,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 demo: .venv/.product
 	@$(BIN)/donewhen demo
 
-test: .venv/.dev .tools/.claude
+test: .venv/.dev .tools/.claude .tools/.redis
 	$(BIN)/pytest -q -n auto
 
 lint: .venv/.dev
@@ -16,7 +16,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.dev .tools/.claude
+bench: .venv/.dev .tools/.claude .tools/.redis
 	$(BIN)/python -m ops.bench
 
 docs: .venv/.dev
@@ -39,4 +39,8 @@ clean:
 	$(PIP) --no-deps --upgrade --target .tools/claude-agent-sdk claude-agent-sdk
 	mkdir -p .tools/bin
 	ln -sf ../claude-agent-sdk/claude_agent_sdk/_bundled/claude .tools/bin/claude
+	@touch $@
+
+.tools/.redis: ops/redis-install.sh
+	ops/redis-install.sh .tools
 	@touch $@
