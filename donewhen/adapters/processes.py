@@ -9,12 +9,11 @@ import importlib.util
 import math
 import os
 import re
-import selectors
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT
@@ -22,17 +21,13 @@ from typing import IO, Self
 from weakref import WeakKeyDictionary
 
 from donewhen.adapters import reaper
+from donewhen.adapters.kept_output import KeptOutput
+from donewhen.adapters.pipes import Child as Child
+from donewhen.adapters.pipes import Pipes, Sink
 from donewhen.domain.values import Value
-from donewhen.service.ports import MAX_ITEM_BYTES, PULSE_SECONDS, Watch
+from donewhen.service.ports import PULSE_SECONDS, Watch
 
-Child = subprocess.Popen[bytes]
 Stream = int | IO[bytes] | None
-Sink = Callable[[bytes], None]
-
-_CHUNK_BYTES = 64 * 1024
-_LARGEST_PIPE_BYTES = 1024 * 1024
-# A longer run with no space or quote in it is data rather than a secret, and may be cut anywhere.
-_FIRST_WORD = re.compile(rb"""[^\s"']{0,8192}+(?=[\s"'])|""")
 
 
 class Ran(Value, frozen=True):
@@ -101,11 +96,11 @@ class Processes:
         kill_leftovers: bool = False,
     ) -> Ran:
         """Run until the process itself exits. What it leaves in the background lives until `close`."""
-        output, errors = _BothEnds(on_output), _BothEnds()
+        output, errors = KeptOutput(on_output), KeptOutput()
         deadline = math.inf if timeout is None else time.monotonic() + timeout
         stdin, stderr = PIPE if input else DEVNULL, PIPE if separate_stderr else STDOUT
         child = self.spawn(argv, cwd=cwd, env=env, stdin=stdin, stdout=PIPE, stderr=stderr)
-        pipes = _Pipes(child, input, output.add, errors.add)
+        pipes = Pipes(child, input, output.add, errors.add)
         exited = stopped = False
         try:
             while not (exited or stopped) and (now := time.monotonic()) < deadline:
@@ -181,111 +176,3 @@ def _is_taken(pid: int) -> bool:
     except ProcessLookupError:
         return False
     return True
-
-
-class _Pipes:
-    """Feeds a child and reads from it. Its exit is one more pipe, so nothing is polled."""
-
-    def __init__(self, child: Child, input: bytes, on_stdout: Sink, on_stderr: Sink) -> None:
-        self._stdin, self._unsent = child.stdin, memoryview(input)
-        self._sinks = {
-            pipe: sink for pipe, sink in [(child.stdout, on_stdout), (child.stderr, on_stderr)] if pipe
-        }
-        self._selector = selectors.DefaultSelector()
-        for pipe in self._sinks:
-            os.set_blocking(pipe.fileno(), False)
-            self._selector.register(pipe, selectors.EVENT_READ, pipe)
-        if self._stdin:
-            os.set_blocking(self._stdin.fileno(), False)
-            self._selector.register(self._stdin, selectors.EVENT_WRITE, self._stdin)
-        self._exit, held_until_exit = os.pipe()
-        self._selector.register(self._exit, selectors.EVENT_READ)
-        threading.Thread(target=_close_on_exit, args=(child, held_until_exit), daemon=True).start()
-
-    def pump(self, until: float) -> bool:
-        """Returns True as soon as the child has exited."""
-        while (left := until - time.monotonic()) > 0:
-            for key, _ in self._selector.select(left):
-                if key.fd == self._exit:
-                    return True
-                if key.events == selectors.EVENT_WRITE:
-                    self._write(key.data)
-                else:
-                    self._read(key.data, _CHUNK_BYTES)
-        return False
-
-    def close(self) -> None:
-        for pipe in list(self._sinks):
-            self._read(pipe, _LARGEST_PIPE_BYTES)  # once only: a background process may write for ever
-        for pipe in self._sinks:
-            threading.Thread(target=_discard, args=(pipe,), daemon=True).start()
-        if self._stdin:
-            self._stdin.close()
-        self._selector.close()
-        os.close(self._exit)
-
-    def _write(self, pipe: IO[bytes]) -> None:
-        try:
-            self._unsent = self._unsent[os.write(pipe.fileno(), self._unsent) :]
-        except BlockingIOError:
-            return
-        except BrokenPipeError:
-            self._unsent = memoryview(b"")
-        if not self._unsent:
-            self._selector.unregister(pipe)
-            pipe.close()
-
-    def _read(self, pipe: IO[bytes], size: int) -> None:
-        try:
-            chunk = os.read(pipe.fileno(), size)
-        except BlockingIOError:
-            return
-        if chunk:
-            self._sinks[pipe](chunk)
-        else:
-            self._selector.unregister(pipe)
-            del self._sinks[pipe]
-            pipe.close()
-
-
-def _close_on_exit(child: Child, descriptor: int) -> None:
-    child.wait()
-    os.close(descriptor)
-
-
-def _discard(pipe: IO[bytes]) -> None:
-    """A background process would block on a full pipe and die on a closed one."""
-    with pipe:
-        os.set_blocking(pipe.fileno(), True)
-        while os.read(pipe.fileno(), _CHUNK_BYTES):
-            pass
-
-
-class _BothEnds:
-    """The start and the end of a stream of any length, within `MAX_ITEM_BYTES`."""
-
-    _END_BYTES = MAX_ITEM_BYTES // 2 - 64  # leaves room to mark the omission
-
-    def __init__(self, listener: Sink | None = None) -> None:
-        self._listener = listener
-        self._kept = bytearray()
-        self._total = 0
-
-    def add(self, chunk: bytes) -> None:
-        self._total += len(chunk)
-        self._kept += chunk
-        if len(self._kept) > 4 * MAX_ITEM_BYTES:
-            del self._kept[MAX_ITEM_BYTES:-MAX_ITEM_BYTES]
-        if self._listener:
-            self._listener(chunk)
-
-    def text(self) -> str:
-        text = self._kept.decode(errors="replace")
-        valid = text.encode()  # measured again, as a bad byte has become three
-        if len(valid) <= MAX_ITEM_BYTES:
-            return text
-        # A word that is cut in two might be a secret, and half a secret can no longer be masked.
-        head = _FIRST_WORD.sub(b"", valid[: self._END_BYTES][::-1], count=1)[::-1]
-        tail = _FIRST_WORD.sub(b"", valid[-self._END_BYTES :], count=1)
-        mark = f"\n[… middle of {self._total:,} bytes omitted …]\n"
-        return head.decode(errors="ignore") + mark + tail.decode(errors="ignore")
