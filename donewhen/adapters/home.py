@@ -42,9 +42,17 @@ def create_once(path: Path, fill: Callable[[Path], object]) -> None:
     draft.touch(mode=0o600)
     try:
         fill(draft)
-        with draft.open("rb") as written:
-            os.fsync(written.fileno())
+        _sync(draft)
         with suppress(FileExistsError):
             path.hardlink_to(draft)
+        _sync(path.parent)
     finally:
         draft.unlink()
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple, Protocol
 
 from donewhen.domain.goal import Goal, Status
 
+# No write-ahead log: processes that turn it on at the same moment fail instead of waiting for each other.
 _SCHEMA = """
-PRAGMA journal_mode = WAL;
+PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS position (only INTEGER PRIMARY KEY, number INTEGER, seal BLOB);
 CREATE TABLE IF NOT EXISTS goals (
     id TEXT PRIMARY KEY, created REAL, status TEXT, directory TEXT, folded_condition TEXT
@@ -17,6 +18,9 @@ CREATE INDEX IF NOT EXISTS by_age ON goals (created);
 CREATE INDEX IF NOT EXISTS by_status ON goals (status, created);
 CREATE INDEX IF NOT EXISTS by_directory ON goals (directory, created);
 """
+_PUT = "INSERT OR REPLACE INTO goals VALUES (?, ?, ?, ?, ?)"
+_FORGET_DAMAGE = "DELETE FROM goals WHERE id = ? AND status = ?"
+_DAMAGED = "damaged"
 _PAGE = 5000
 
 
@@ -39,13 +43,16 @@ class Listing:
     def __init__(self, path: Path, source: Source) -> None:
         self._source = source
         self._db = sqlite3.connect(path, timeout=60, isolation_level=None)
-        self._db.execute("PRAGMA synchronous = NORMAL")
-        self._db.executescript(_SCHEMA)
 
     def close(self) -> None:
         self._db.close()
 
     def catch_up(self) -> None:
+        self._db.executescript(_SCHEMA)
+        self._follow_the_log()
+        self._look_again_at_damage()
+
+    def _follow_the_log(self) -> None:
         while True:
             position = self._position()
             touched, reached = self._source.touched_since(position, _PAGE) or (None, Position())
@@ -58,8 +65,17 @@ class Listing:
                     continue
                 if touched is None:
                     self._db.execute("DELETE FROM goals")
-                self._db.executemany("INSERT OR REPLACE INTO goals VALUES (?, ?, ?, ?, ?)", rows)
+                self._db.executemany(_PUT, rows)
                 self._db.execute("INSERT OR REPLACE INTO position VALUES (1, ?, ?)", reached)
+
+    def _look_again_at_damage(self) -> None:
+        """Restoring a backup mends a goal without adding to the log."""
+        for goal_id in self.find(states=[_DAMAGED]):
+            if goal := self._source.peek(goal_id):
+                with self._db:
+                    self._db.execute("BEGIN IMMEDIATE")
+                    if self._db.execute(_FORGET_DAMAGE, (goal_id, _DAMAGED)).rowcount:
+                        self._db.execute(_PUT, _row(goal_id, goal))
 
     def _position(self) -> Position:
         rows = self._db.execute("SELECT number, seal FROM position").fetchall()
@@ -88,13 +104,18 @@ class Listing:
         if search:
             filters["instr(folded_condition, ?)"] = (search.casefold(),)
         query = f"SELECT id FROM goals WHERE {' AND '.join(filters) or 1} ORDER BY created DESC LIMIT ?"
-        values = [value for given in filters.values() for value in given]
+        values = [_as_utf8(value) for given in filters.values() for value in given]
         return [goal_id for (goal_id,) in self._db.execute(query, [*values, limit or -1])]
+
+
+def _as_utf8(value: object) -> object:
+    """A folder's name or an argument can hold bytes that SQLite refuses. No goal has them."""
+    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
 
 
 def _row(goal_id: str, goal: Goal | None) -> tuple[Any, ...]:
     if goal is None:  # listed first, so that the damage is reported rather than hidden
-        return goal_id, float("inf"), "damaged", "", ""
+        return goal_id, float("inf"), _DAMAGED, "", ""
     return goal_id, goal.created_at, goal.status.value, goal.owner.directory, goal.terms.condition.casefold()
 
 

@@ -52,8 +52,10 @@ class Driver:
         while True:
             goal = self._catch_up()
             self._step = step = next_step(goal, self._fence)
-            if isinstance(step, Stop) or not self._renew():
+            if isinstance(step, Stop):
                 return goal
+            if not self._renew():
+                return self._goals.look(self._id)
             if self._rig.interrupted():
                 self._goals.send(self._id, c.Halt(self._fence, "interrupted"))
             elif report := self._take(goal, step):
@@ -68,9 +70,7 @@ class Driver:
             case RunGuards():
                 return run_guards(goal, self._rig.workspace, self._book, self)
             case AskJudge():
-                assert self._rig.judge is not None
-                now = self._clock.now()
-                return judge_goal(goal, self._book, self._rig.judge, self, wide=step.wide, now=now)
+                return self._judging(goal, step)
             case Wait():
                 return self._wait(step)
 
@@ -82,12 +82,20 @@ class Driver:
         result = agent.take_turn(TurnRequest(goal.id, turn.number, prompt, usd_left, goal.mode), self)
         return report_turn(goal, result, self._rig.workspace, self._book)
 
+    def _judging(self, goal: Goal, step: AskJudge) -> c.Report | None:
+        assert self._rig.judge is not None
+        report = judge_goal(goal, self._book, self._rig.judge, self, wide=step.wide, now=self._clock.now())
+        return report or self._timer(step)
+
     def _wait(self, wait: Wait) -> c.Wake | None:
         if wait.reason == "background" and (because := self._rig.agent.await_background(self)):
             return c.Wake(because)
         while not self.should_stop():
             self._clock.sleep(max(0.0, min(PULSE_SECONDS, wait.deadline - self._clock.now())))
-        return c.Wake("timer") if self._clock.now() >= wait.deadline else None
+        return self._timer(wait)
+
+    def _timer(self, step: AskJudge | Wait) -> c.Wake | None:
+        return c.Wake("timer") if self._clock.now() >= step.deadline else None
 
     def _catch_up(self) -> Goal:
         for record in self._goals.log.records(self._id, after=self._shown.version if self._shown else 0):
@@ -111,7 +119,7 @@ class Driver:
             self._record_spend(goal.running_turn, now)
             return limit_reached(goal, now, self._spend) is not None
         if isinstance(step, AskJudge):  # the call is paid for, so its spend is worth waiting for
-            return False
+            return now >= step.deadline
         return next_step(goal) != step or (isinstance(step, Wait) and now >= step.deadline)
 
     def _record_spend(self, turn: RunTurn, now: float) -> None:

@@ -27,7 +27,7 @@ class Finder:
             except sqlite3.DatabaseError as error:
                 if error.sqlite_errorcode not in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
                     raise
-                self._views.unlink()  # it holds nothing that the log does not
+                self._views.unlink(missing_ok=True)  # it holds nothing that the log does not
                 return self._find(filters)
 
     def _find(self, filters: dict[str, Any]) -> list[str]:

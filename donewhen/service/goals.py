@@ -93,6 +93,7 @@ class Goals:
         """The session's open goal, if it has one, is cleared in the same append. Hold the lease first."""
 
         def change(held: Stream | None) -> list[Change]:
+            self._require_unused(command.id)
             timed = self._timed(command)
             begun = begin(command.id, decide(None, timed))
             return [extend(held, decide(held.goal, timed)), begun] if held else [begun]
@@ -120,11 +121,16 @@ class Goals:
         inherited = [record.event for record in islice(self.log.records(goal_id), forked.parent.version)]
 
         def change(held: Stream | None) -> list[Change]:
+            self._require_unused(command.id)
             if held:
                 _require_closed(held.goal)
             return [begin(command.id, [*inherited, forked])]
 
         return self._give(command, change)
+
+    def _require_unused(self, goal_id: str) -> None:
+        if self.log.exists(goal_id):
+            raise id_in_use(goal_id)
 
     def _give(
         self, command: c.Set | c.Take | c.Fork, change: Callable[[Stream | None], list[Change]]
@@ -147,6 +153,7 @@ class Goals:
     def resume(self, goal_id: str, command: c.Resume, on_wait: Callable[[], None]) -> tuple[Goal, Lease]:
         """Become the goal's driver. A driver that is still finishing its turn is waited for."""
         fence = self.get(goal_id).fence
+        self.log.verify(goal_id)  # the driver would find the damage too, but only after spending a turn
         while True:
             goal = self.look(goal_id)
             decide(goal, self._timed(command))  # a refusal should not have to wait for the lease
@@ -164,6 +171,10 @@ class Goals:
 
     def _timed(self, command: C) -> C:
         return replace(command, time=self.clock.now())
+
+
+def id_in_use(goal_id: str) -> Refused:
+    return Refused(f"There is already a goal {goal_id}. A new goal needs a new id.")
 
 
 def _require_undriven(goal: Goal, fence: int) -> None:

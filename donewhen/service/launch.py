@@ -14,7 +14,7 @@ from donewhen.domain.goal import Goal
 from donewhen.domain.values import Baseline, CheckResult
 from donewhen.service.driver import Driver, Rig
 from donewhen.service.evidence import EvidenceBook
-from donewhen.service.goals import Goals
+from donewhen.service.goals import Goals, id_in_use
 from donewhen.service.masking import Masker
 from donewhen.service.reporting import result_of
 from donewhen.service.store import Lease
@@ -47,7 +47,8 @@ def start(goals: Goals, command: c.Set, rig: Rig) -> Goal:
     refuse_secrets(rig.masker, [terms.condition, *terms.checks, *terms.protect, crew.agent, *crew.agent_args])
     command = replace(command, baseline=_take_baseline(goals, command, rig))
     lease = goals.lease(command.id)
-    assert lease is not None
+    if lease is None:
+        raise id_in_use(command.id)
     with _driving(lease, rig):
         return Driver(goals, goals.set(command), lease, rig).run()
 

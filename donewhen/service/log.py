@@ -7,10 +7,10 @@ from hashlib import sha256
 from typing import Any
 
 from eventsourcing.application import AggregateNotFoundError, Application, LRUCache
-from eventsourcing.persistence import EventStore, InfrastructureFactory, IntegrityError, Notification
+from eventsourcing.persistence import InfrastructureFactory, IntegrityError, Notification
 from eventsourcing.utils import Environment, EnvType
 
-from donewhen.domain.errors import Damaged, Refused
+from donewhen.domain.errors import Damaged, Refused, StoreError
 from donewhen.service.records import (
     Change,
     EventMapper,
@@ -20,19 +20,13 @@ from donewhen.service.records import (
     fold,
     require_linked,
     session_stream,
-    snapshot_of,
-    stream_in,
 )
+from donewhen.service.snapshots import Snapshots
 from donewhen.service.store import Store
 
 SNAPSHOT_EVERY = 200
 CACHED_GOALS = 2000
 PAGE = 5000
-
-
-class _Snapshots(EventStore[str]):
-    def get(self, originator_id: str, **selection: Any) -> Iterator[Stream]:
-        return filter(None, map(stream_in, self.recorder.select_events(originator_id, **selection)))
 
 
 class Log(Application[str]):
@@ -53,8 +47,8 @@ class Log(Application[str]):
     def construct_mapper(self) -> EventMapper:
         return EventMapper()
 
-    def construct_snapshot_store(self) -> EventStore[str]:
-        return _Snapshots(self.mapper, self.factory.aggregate_recorder(purpose="snapshots"))
+    def construct_snapshot_store(self) -> Snapshots:
+        return Snapshots(self.events, self.factory.aggregate_recorder(purpose="snapshots"))
 
     def close(self) -> None:
         """The store may be shared, so it is closed by whoever opened it."""
@@ -107,22 +101,33 @@ class Log(Application[str]):
 
     def append(self, changes: list[Change], also: Sequence[Record] = ()) -> bool:
         """Store everything or, if another writer came first, nothing."""
+        records = [*(record for change in changes for record in change.records), *also]
         with self.store.errors():
             try:
-                self.events.put([*(record for change in changes for record in change.records), *also])
+                self.recorder.insert_events(list(map(self.mapper.to_stored_event, records)))
             except IntegrityError:
                 return False
-            for records, stream in changes:
-                self._latest.put(stream.originator_id, stream)
-                if stream.originator_version % SNAPSHOT_EVERY < len(records):
-                    with suppress(IntegrityError):
-                        self._snapshots.recorder.insert_events([snapshot_of(stream)])
+        for added, stream in changes:
+            self._latest.put(stream.originator_id, stream)
+            if stream.originator_version % SNAPSHOT_EVERY < len(added):
+                with suppress(StoreError), self.store.errors():  # the events are safe, and say everything
+                    self._snapshots.save(stream)
         return True
+
+    def exists(self, goal_id: str) -> bool:
+        return bool(self._page(goal_id, 0, 1))
+
+    def verify(self, goal_id: str) -> None:
+        """Check the whole chain, which a load from a snapshot does not."""
+        for _ in self.records(goal_id):
+            pass
 
     def pointer(self, machine: str, session: str) -> Pointer:
         with self.store.errors():
-            newest: list[Any] = list(self.events.get(session_stream(machine, session), desc=True, limit=1))
-        return Pointer(machine, session, *newest)
+            newest: list[Any] = list(self.events.get(session_stream(machine, session), desc=True, limit=2))
+        if newest:
+            require_linked(newest[1].hash if newest[1:] else b"", newest[0])
+        return Pointer(machine, session, *newest[:1])
 
     def put_blob(self, data: bytes) -> str:
         digest = sha256(data).hexdigest()
@@ -133,7 +138,7 @@ class Log(Application[str]):
     def get_blob(self, digest: str) -> bytes:
         with self.store.errors():
             packed = self.store.blobs.get(digest)
-        with suppress(zlib.error, TypeError):
+        with suppress(zlib.error):
             data = zlib.decompress(packed or b"")
             if sha256(data).hexdigest() == digest:
                 return data

@@ -17,8 +17,6 @@ from donewhen.domain.values import Value
 
 HASH_LENGTH = 64
 SESSION_PREFIX = "session:"
-# Raise the number when `evolve` changes what it makes of old events. Other snapshots are then passed over.
-SNAPSHOT_TOPIC = "snapshot.1." + sha256(" ".join(Goal.__struct_fields__).encode()).hexdigest()[:8]
 
 
 class SessionPointed(Event, frozen=True, tag="session_pointed"):
@@ -77,7 +75,6 @@ def session_stream(machine: str, session: str) -> str:
 
 _encode = msgspec.json.Encoder().encode
 _decode_event = msgspec.json.Decoder(reduce(or_, Event.__subclasses__())).decode
-_decode_stream = msgspec.json.Decoder(Stream).decode
 
 
 def link(previous: bytes, stream_id: str, version: int, body: bytes) -> bytes:
@@ -98,7 +95,7 @@ def require_linked(previous: bytes, record: Record) -> bytes:
     """The record's hash, once it is shown to follow `previous`."""
     expected = link(previous, record.originator_id, record.originator_version, record.state[HASH_LENGTH:])
     if not record.state.startswith(expected):
-        raise _damaged(record.originator_id, record.originator_version, "does not match its hash")
+        raise damaged(record.originator_id, record.originator_version, "does not match its hash")
     return expected
 
 
@@ -127,7 +124,7 @@ def extend(stream: Stream, events: list[Event]) -> Change:
     return Change(records, Stream(last.originator_id, last.originator_version, last.hash, goal))
 
 
-def _damaged(stream_id: object, version: int, how: str) -> Damaged:
+def damaged(stream_id: object, version: int, how: str) -> Damaged:
     return Damaged(
         f"The store is damaged: event {version} of {stream_id} {how}. "
         "It was left as it is. Restore it from a backup."
@@ -145,27 +142,9 @@ class EventMapper(Mapper[str]):
         )
 
     def to_domain_event(self, stored_event: StoredEvent) -> Record:
-        stream_id, version, state = (
-            stored_event.originator_id,
-            stored_event.originator_version,
-            stored_event.state,
-        )
+        stream_id, version = stored_event.originator_id, stored_event.originator_version
+        state = stored_event.state
         try:
             return Record(str(stream_id), version, _decode_event(state[HASH_LENGTH:]), state)
-        except (msgspec.DecodeError, UnicodeError, TypeError) as error:
-            raise _damaged(stream_id, version, f"cannot be read ({error})") from error
-
-
-def snapshot_of(stream: Stream) -> StoredEvent:
-    body = _encode(stream)
-    seal = link(b"", stream.originator_id, stream.originator_version, body)
-    return StoredEvent(stream.originator_id, stream.originator_version, SNAPSHOT_TOPIC, seal + body)
-
-
-def stream_in(snapshot: StoredEvent) -> Stream | None:
-    """None if the snapshot is another release's, or damaged: the events still say everything."""
-    if snapshot.topic != SNAPSHOT_TOPIC or not isinstance(snapshot.state, bytes):
-        return None
-    body = snapshot.state[HASH_LENGTH:]
-    seal = link(b"", str(snapshot.originator_id), snapshot.originator_version, body)
-    return _decode_stream(body) if snapshot.state.startswith(seal) else None
+        except (msgspec.DecodeError, UnicodeError) as error:
+            raise damaged(stream_id, version, f"cannot be read ({error})") from error

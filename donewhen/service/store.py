@@ -1,7 +1,6 @@
 """A store is an `eventsourcing` persistence module plus two small ports: blobs and leases."""
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from sqlite3 import Error as SQLiteError
 from typing import Any, NamedTuple, Protocol
 
@@ -48,13 +47,20 @@ class Store(NamedTuple):
         self.blobs.close()
 
 
-@contextmanager
-def store_errors(name: str) -> Iterator[None]:
+def store_errors(name: str) -> AbstractContextManager[None]:
     """Turn a database's error into one that says which store failed."""
-    try:
-        yield
-    except (PersistenceError, SQLiteError, OSError) as error:
-        raise StoreError(
-            f"The store at {name} cannot be used: {error}. It was left as it is. "
-            "Check its disk and permissions or, if it is damaged, restore it from a backup."
-        ) from error
+    return _Errors(name)
+
+
+class _Errors(NamedTuple):
+    name: str
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if error and isinstance(error, PersistenceError | SQLiteError | OSError):
+            raise StoreError(
+                f"The store at {self.name} cannot be used: {error}. It was left as it is. "
+                "Check its disk and permissions or, if it is damaged, restore it from a backup."
+            ) from error

@@ -16,7 +16,7 @@ from pathspec import GitIgnoreSpec
 
 from donewhen.domain.events import Event, name_of
 from donewhen.domain.goal import Goal
-from donewhen.domain.values import NO_SPEND, Criterion, Failure, Item, Spend, Verdict, VerdictKind
+from donewhen.domain.values import NO_SPEND, Criterion, Failure, Item, Origin, Spend, Verdict, VerdictKind
 from donewhen.service.ports import Answer, CheckRun, Question, TurnRequest, TurnResult, TurnWatch, Watch
 
 T = TypeVar("T")
@@ -194,6 +194,7 @@ class Ruling:
     reason: str = "As scripted."
     wait_seconds: float | None = None
     spend: Spend = NO_SPEND
+    cites: Origin | None = None  # only an item of this origin will do
 
 
 Reply = VerdictKind | Ruling | Failure | Answer
@@ -219,7 +220,8 @@ class ScriptedJudge:
 
 
 def _answer(ruling: Ruling, question: Question) -> Answer:
-    best_last = sorted(_HEADING.findall(question.prompt), key=lambda heading: heading[1] != "agent")
+    shown = [heading for heading in _HEADING.findall(question.prompt) if ruling.cites in (None, heading[1])]
+    best_last = sorted(shown, key=lambda heading: heading[1] != "agent")
     criterion = Criterion("the condition", ruling.verdict == "met", tuple(name for name, _ in best_last[-1:]))
     verdict = Verdict((criterion,), ruling.verdict, ruling.reason, ruling.wait_seconds)
     return Answer(msgspec.json.encode(verdict).decode(), ruling.spend, "scripted")

@@ -19,6 +19,7 @@ from donewhen.service.driver import Rig
 from donewhen.service.goals import Goals
 from donewhen.service.log import Log
 from donewhen.service.masking import Masker
+from donewhen.service.ports import Children
 from donewhen.service.store import Store
 from donewhen.testing.scripted import (
     Check,
@@ -65,6 +66,7 @@ class Stage:
         self.judge = ScriptedJudge(self.clock, verdicts or ())
         self.observer = RecordingObserver()
         self.masker = Masker({})
+        self.children: Children = _NoChildren()
         self._interrupted = False
 
     @property
@@ -73,7 +75,7 @@ class Stage:
             self.agent,
             self.judge,
             self.workspace,
-            _NoChildren(),
+            self.children,
             self.masker,
             self.observer,
             lambda: self._interrupted,

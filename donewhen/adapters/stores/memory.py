@@ -1,33 +1,20 @@
 """A store that lasts as long as the process, for tests."""
 
 from threading import Lock
-from typing import Any
 
-from eventsourcing.popo import POPOAggregateRecorder, POPOApplicationRecorder, POPOFactory
+from eventsourcing.popo import POPOAggregateRecorder, POPOApplicationRecorder
 
+from donewhen.adapters.stores.factory import Recorders
 from donewhen.service.ports import Clock
 from donewhen.service.store import Store
 
 
 def open_memory(clock: Clock) -> Store:
-    return Store("memory", _SharedFactory(), MemoryBlobs(), MemoryLeases(clock))
+    recorders = Recorders(POPOApplicationRecorder(), POPOAggregateRecorder())
+    return Store("memory", recorders, MemoryBlobs(), MemoryLeases(clock))
 
 
-class _SharedFactory(POPOFactory):
-    """Every log that is opened on it sees the same events, as with a real store."""
-
-    def __init__(self) -> None:
-        super().__init__({})
-        self._events, self._snapshots = POPOApplicationRecorder(), POPOAggregateRecorder()
-
-    def application_recorder(self) -> POPOApplicationRecorder:
-        return self._events
-
-    def aggregate_recorder(self, purpose: str = "events") -> POPOAggregateRecorder:
-        return self._snapshots
-
-
-class MemoryBlobs(dict[str, Any]):
+class MemoryBlobs(dict[str, bytes]):
     def put(self, digest: str, data: bytes) -> None:
         self[digest] = data
 

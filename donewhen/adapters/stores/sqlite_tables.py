@@ -1,0 +1,144 @@
+"""The tables of the embedded store.
+
+The recorders keep the library's layout, but not its connection pool, which prepares every statement anew
+and costs more than the rest of a command put together.
+"""
+
+import sqlite3
+from collections.abc import Sequence
+from pathlib import Path
+from threading import Lock
+from typing import Any, NoReturn
+from uuid import UUID
+
+from eventsourcing.persistence import (
+    AggregateRecorder,
+    ApplicationRecorder,
+    IntegrityError,
+    Notification,
+    StoredEvent,
+)
+
+LOCK_TIMEOUT_SECONDS = 30
+_HIGHEST = 2**63 - 1
+_COLUMNS = (
+    "originator_id, originator_version, topic, CAST(ifnull(state, '') AS BLOB)"  # whatever was put there
+)
+_STREAMS = """(originator_id TEXT, originator_version INTEGER, topic TEXT, state BLOB,
+    PRIMARY KEY (originator_id, originator_version))"""
+SCHEMA = f"""
+CREATE TABLE stored_events {_STREAMS};
+CREATE TABLE stored_snapshots {_STREAMS};
+CREATE TABLE blobs (digest TEXT PRIMARY KEY, data BLOB NOT NULL);
+"""
+
+
+class Database:
+    """One connection, which threads take turns on."""
+
+    def __init__(self, path: Path, *, synced: bool) -> None:
+        self._connection = sqlite3.connect(
+            path, LOCK_TIMEOUT_SECONDS, isolation_level="IMMEDIATE", check_same_thread=False
+        )
+        self._lock = Lock()
+        try:
+            self.read(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
+        except BaseException:
+            self.close()
+            raise
+
+    def read(self, statement: str, *values: object) -> list[Any]:
+        with self._lock:
+            return self._connection.execute(statement, values).fetchall()
+
+    def write(self, statement: str, rows: Sequence[Sequence[object]]) -> list[int]:
+        """All of the rows or none. Returns their ids."""
+        with self._lock, self._connection as connection:
+            return [connection.execute(statement, row).lastrowid or 0 for row in rows]
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+
+class StreamTable(AggregateRecorder):
+    def __init__(self, database: Database, table: str) -> None:
+        self._database = database
+        self._insert = f"INSERT INTO {table} VALUES (?, ?, ?, ?)"
+        self._select = (
+            f"SELECT {_COLUMNS} FROM {table} "
+            "WHERE originator_id = ? AND originator_version > ? AND originator_version <= ? "
+            "ORDER BY originator_version"
+        )
+
+    def insert_events(self, stored_events: Sequence[StoredEvent], **_: Any) -> list[int]:
+        rows = [(str(s.originator_id), s.originator_version, s.topic, s.state) for s in stored_events]
+        try:
+            return self._database.write(self._insert, rows)
+        except sqlite3.IntegrityError as error:
+            raise IntegrityError(error) from error
+
+    def select_events(
+        self,
+        originator_id: UUID | str,
+        *,
+        gt: int | None = None,
+        lte: int | None = None,
+        desc: bool = False,
+        limit: int | None = None,
+    ) -> list[StoredEvent]:
+        rows = self._database.read(
+            f"{self._select} {'DESC' if desc else 'ASC'} LIMIT ?",
+            str(originator_id),
+            -1 if gt is None else gt,
+            _HIGHEST if lte is None else lte,
+            _HIGHEST if limit is None else limit,
+        )
+        return [StoredEvent(*row) for row in rows]
+
+
+class EventTable(StreamTable, ApplicationRecorder):
+    def __init__(self, database: Database) -> None:
+        super().__init__(database, "stored_events")
+
+    def select_notifications(
+        self,
+        start: int | None,
+        limit: int,
+        stop: int | None = None,
+        topics: Sequence[str] = (),
+        *,
+        inclusive_of_start: bool = True,
+    ) -> list[Notification]:
+        on_topic = f"AND topic IN ({', '.join('?' * len(topics))})" if topics else ""
+        rows = self._database.read(
+            f"SELECT {_COLUMNS}, rowid FROM stored_events "
+            f"WHERE rowid BETWEEN ? AND ? {on_topic} ORDER BY rowid LIMIT ?",
+            (start or 0) + (not inclusive_of_start),
+            _HIGHEST if stop is None else stop,
+            *topics,
+            limit,
+        )
+        return [Notification(*row) for row in rows]
+
+    def max_notification_id(self) -> int | None:
+        newest: int | None = self._database.read("SELECT max(rowid) FROM stored_events")[0][0]
+        return newest
+
+    def subscribe(self, gt: int | None = None, topics: Sequence[str] = ()) -> NoReturn:
+        raise NotImplementedError("SQLite cannot tell one process of another's write.")
+
+
+class BlobTable:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def put(self, digest: str, data: bytes) -> None:
+        self._database.write("INSERT OR IGNORE INTO blobs VALUES (?, ?)", [(digest, data)])
+
+    def get(self, digest: str) -> bytes | None:
+        rows = self._database.read("SELECT CAST(data AS BLOB) FROM blobs WHERE digest = ?", digest)
+        return rows[0][0] if rows else None
+
+    def close(self) -> None:
+        self._database.close()
