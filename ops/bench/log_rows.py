@@ -1,0 +1,83 @@
+"""The log beside the same goal written the stock way. Both sync every command to the same disk."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from msgspec import to_builtins
+
+from donewhen.adapters.stores.sqlite import open_sqlite
+from donewhen.adapters.wiring import SystemClock
+from donewhen.domain import commands as c
+from donewhen.domain.goal import next_step
+from donewhen.domain.values import CheckResult, Crew, Evidence, Guards, Limits, Owner, Spend, Terms
+from donewhen.service.goals import Goals, new_goal_id
+from donewhen.service.log import Log
+from donewhen.service.records import fold
+from ops.bench.stock_goal import StockGoal, stock_application
+from ops.bench.table import Row
+from ops.bench.timing import median_ms
+
+TURNS_A_ROUND = 100
+TERMS = Terms("the tests pass", ("pytest -q",))
+SPEND, EVIDENCE = Spend(12_000, 0.04), Evidence("d" * 64, "ttaw")
+GUARDS = Guards((CheckResult("pytest -q", 1, 2.5),))
+
+
+class _Ours:
+    def __init__(self, log: Log) -> None:
+        self._goals = Goals(log, SystemClock())
+        owner = Owner("session", "machine", "/workspace")
+        self._goal = self._goals.set(c.Set(new_goal_id(), TERMS, Limits(), Crew("agent"), owner))
+        self._step = next_step(self._goal)
+
+    def take_turns(self) -> None:
+        goal = self._goal
+        for turn in range(TURNS_A_ROUND):
+            tree = f"{turn:040}"
+            for report in (
+                c.TurnReport(tree, SPEND, evidence=EVIDENCE),
+                c.GuardsReport(GUARDS, tree, EVIDENCE),
+            ):
+                self._step = self._goals.advance(goal.id, goal.fence, self._step.id, report)
+
+    def replay(self) -> int:
+        """From the first event, with no snapshot, checking every hash."""
+        return fold(None, self._goals.log.events.get(self._goal.id)).goal.version
+
+
+class _Stock:
+    def __init__(self, path: Path) -> None:
+        self._app, goal = stock_application(path), StockGoal(TERMS.condition)
+        self._app.save(goal)
+        self._id = goal.id
+
+    def take_turns(self) -> None:
+        spend, evidence, checks = to_builtins((SPEND, EVIDENCE, GUARDS.checks))
+        for turn in range(TURNS_A_ROUND):
+            tree = f"{turn:040}"
+            self._command(StockGoal.report_turn, tree, spend, evidence)
+            self._command(StockGoal.report_guards, checks, tree, evidence)
+
+    def _command(self, method, *arguments) -> None:
+        goal = self._app.repository.get(self._id)
+        method(goal, *arguments)
+        self._app.save(goal)
+
+    def replay(self) -> int:
+        return self._app.repository.get(self._id, version=2**62).version  # a version bypasses the cache
+
+    def close(self) -> None:
+        self._app.close()
+
+
+def log_rows(scratch: Path) -> Iterator[Row]:
+    with closing(open_sqlite(scratch)) as store, closing(_Stock(scratch / "stock.db")) as stock:
+        ours = _Ours(Log(store))
+        rates = (2 * TURNS_A_ROUND * 1000 / ms for ms in median_ms(stock.take_turns, ours.take_turns))
+        yield Row("durable commands a second, SQLite", *rates, "/s", at_least=2)
+        timed = zip((stock.replay(), ours.replay()), median_ms(stock.replay, ours.replay), strict=True)
+        yield Row("events replayed a second, SQLite", *(n * 1000 / ms for n, ms in timed), "/s", at_least=4)
+
+
+ROWS = {"log": log_rows}
