@@ -15,7 +15,11 @@ def load_settings(
     config: Path, env: Mapping[str, str], flags: Mapping[str, Any], only: Set[str] | None = None
 ) -> Settings:
     """With `only`, a mistake in any other setting is passed over: it must never keep a goal from stopping."""
-    written = {name.replace("-", "_"): value for name, value in _read(config).items()}
+    written: dict[str, Any] = {}
+    for key, value in _read(config).items():
+        if (name := key.replace("-", "_")) in written:
+            raise Refused(f"{config} sets {name} twice. Keep one of the two lines.")
+        written[name] = value
     values: dict[str, Any] = {}
     if only is None:
         values["judge_models"] = _judge_models(written.pop("judge_models", {}), config)
@@ -60,6 +64,13 @@ def _read(config: Path) -> dict[str, Any]:
 def _judge_models(table: object, config: Path) -> dict[str, str]:
     if not isinstance(table, dict) or not all(isinstance(model, str) for model in table.values()):
         raise Refused(f'[judge_models] in {config} takes only lines such as: anthropic = "claude-haiku-5-5"')
+    from donewhen.adapters.judges.choice import JUDGES
+
+    for name in table:
+        if name.replace("-", "_") in SETTINGS:  # TOML gives every later line to the table
+            raise Refused(f"{name} in {config} is under [judge_models]. Move it above that line.")
+        if name not in JUDGES:
+            raise Refused(f"[judge_models] in {config}: {name!r} is not a judge. Use: {', '.join(JUDGES)}.")
     return table
 
 

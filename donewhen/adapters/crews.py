@@ -56,10 +56,10 @@ def unmeasured(crew: Crew) -> tuple[Allowance, ...]:
 
 
 def starting_mode(crew: Crew, policy: Policy) -> str | None:
-    """The mode that auto mode will replace. Otherwise the host's arguments decide, and we only watch."""
-    if crew.agent != CLAUDE or not policy.auto_permissions:
+    """The mode that the person asked for, or else the one that auto mode will replace."""
+    if crew.agent != CLAUDE:
         return None
-    return _value_of("--permission-mode", crew.agent_args) or "default"
+    return _value_of("--permission-mode", crew.agent_args) or ("default" if policy.auto_permissions else None)
 
 
 def permission_notices(crew: Crew, policy: Policy) -> Iterator[str]:
@@ -71,7 +71,7 @@ def permission_notices(crew: Crew, policy: Policy) -> Iterator[str]:
     ):
         yield (
             "Nobody is here to approve tools, so Claude Code will refuse what your settings do not allow. "
-            f"To allow edits and commands, add --auto-permissions, or end the command with: {ALLOW_TOOLS}"
+            f"To allow edits and commands, add --auto-permissions, or end the command with:\n-- {ALLOW_TOOLS}"
         )
 
 
@@ -96,4 +96,4 @@ def make_judge(crew: Crew, processes: Processes, env: Env) -> Judge | None:
 
 def _value_of(option: str, args: Sequence[str]) -> str | None:
     words = [word for arg in args for word in (arg.split("=", 1) if arg.startswith("--") else [arg])]
-    return next((value for name, value in pairwise(words) if name == option), None)
+    return dict(pairwise(words)).get(option)  # the last one wins, as it does for the host

@@ -1,29 +1,33 @@
 """Why a goal is where it is, and what to type next."""
 
+import shlex
+from collections.abc import Iterable
+
 from donewhen.domain.goal import Goal, Status
 from donewhen.domain.limits import OPTIONS
 from donewhen.domain.values import ClearCause, PauseCause, Proof, WaitReason
 from donewhen.projections.words import amount, counted, moment
 
-ALLOW_TOOLS = "-- --permission-mode acceptEdits --allowedTools Bash"
+_ACCEPT_EDITS = ("--permission-mode", "acceptEdits")
+ALLOW_TOOLS = shlex.join([*_ACCEPT_EDITS, "--allowedTools", "Bash"])
 
 _RESUME = "donewhen resume {id}"
 PAUSES: dict[PauseCause, tuple[str, str]] = {
     "user": ("it was asked to stop", _RESUME),
     "crash": ("its driver died; everything up to then is kept", _RESUME),
-    "forked": ("it is a new fork", _RESUME),
-    "handed_over": ("it was taken by another session", _RESUME),
+    "forked": ("it is a fork that has not run yet", _RESUME),
+    "handed_over": ("a new session has taken it", _RESUME),
     "needs_fix": ("something must be fixed first", f"fix it, then: {_RESUME}"),
     "session_closed": ("its session was closed", _RESUME),
-    "interrupted": ("it was interrupted", _RESUME),
+    "interrupted": ("Ctrl+C or a signal stopped its driver", _RESUME),
     "history_moved": ("the conversation was rewound", _RESUME),
     "stalled": (
         "{idle} in a row changed no file and found nothing new",
-        f'{_RESUME}, perhaps after: donewhen edit {{id}} "CONDITION"',
+        f'{_RESUME}, perhaps with a clearer condition first: donewhen edit {{id}} "CONDITION"',
     ),
     "needs_person": ("it needs something from you", f"see to it, then: {_RESUME}"),
-    "rate_limited": ("a rate or usage limit was reached", f"{_RESUME} --wait-on-limit"),
-    "turn_failed": ("the agent kept failing", _RESUME),
+    "rate_limited": ("a rate or usage limit was reached", f"to wait it out: {_RESUME} --wait-on-limit"),
+    "turn_failed": ("the agent kept failing", f"once it works again: {_RESUME}"),
     "judge_failed": ("the judge kept failing; the turn will be judged on resume", _RESUME),
 }
 _CLEARS: dict[ClearCause, str] = {
@@ -80,6 +84,16 @@ def what_next(goal: Goal) -> str:
         again = amount(cause, getattr(goal.allowance, cause))
         return f"donewhen resume {name} (grants {again} more; {OPTIONS[cause]} sets the amount)"
     if cause == "needs_person" and goal.turn_refused:
-        return f"allow the tools, for example: donewhen resume {name} {ALLOW_TOOLS}"
+        return f"to allow the tools: {resume_allowing(goal, goal.turn_refused)}"
     assert cause in PAUSES
     return PAUSES[cause][1].format(id=name)
+
+
+def resume_allowing(goal: Goal, refused: Iterable[str]) -> str:
+    """Arguments after -- replace the goal's, so the command repeats those that it has."""
+    args = [*goal.crew.agent_args]
+    if goal.mode in (None, "default", "plan") and "acceptEdits" not in args:
+        args += _ACCEPT_EDITS
+    names = (call.partition(":")[0] for call in refused)
+    tools = dict.fromkeys(name for name in ("Bash", *names) if " " not in name)
+    return f"donewhen resume {goal.short_id} -- {shlex.join([*args, '--allowedTools', *tools])}"

@@ -8,9 +8,10 @@ import msgspec
 
 from donewhen.domain import events as e
 from donewhen.domain.goal import Goal
-from donewhen.domain.values import TurnReason, VerdictKind
+from donewhen.domain.values import CheckResult, TurnReason, VerdictKind
 from donewhen.projections.advice import WAITS
-from donewhen.projections.words import duration, limits_text, moment, spend_text
+from donewhen.projections.status import usage_text
+from donewhen.projections.words import duration, moment, spend_text
 
 Tone = Literal["heading", "good", "bad", "warning", "plain", "quiet"]
 
@@ -20,7 +21,8 @@ _TURN_NOTES: dict[TurnReason, str] = {
     "prompt": " (the person's prompt)",
 }
 _VERDICT_TONES: dict[VerdictKind | None, Tone] = {"met": "good", "impossible": "bad"}
-_STEPS = {"turn": "The turn", "guards": "The checks", "judge": "The judge"}
+_STEPS = {"turn": "the turn", "guards": "the checks", "judge": "the judge"}
+_FAILURES = {"turn": "turn failed", "guards": "checks could not run", "judge": "no verdict"}
 
 
 class Line(NamedTuple):
@@ -53,23 +55,29 @@ def _loop_lines(event: e.Event, goal: Goal) -> Iterator[Line]:
         case e.TurnEnded(outcome="interrupted"):
             yield Line("warning", "turn interrupted; it does not count")
         case e.GuardsRan(guards):
-            for check in guards.checks:
-                tone: Tone = "good" if check.exit_code == 0 else "bad"
-                outcome = "passed" if check.exit_code == 0 else "failed"
-                yield Line(tone, f"check {outcome}: {check} ({duration(check.seconds)})")
+            yield from map(_check_line, guards.checks)
             yield from (Line("bad", f"protected path differs: {path}") for path in guards.tampered)
         case e.JudgingSkipped():
-            yield Line("quiet", "judge not asked: a guard fails, and the files are still changing")
+            yield Line("quiet", "judge not asked: the agent is plainly still at work")
         case e.Judged():
             yield from _verdict_lines(event)
         case e.StepFailed(step, failure):
-            yield Line("bad", f"{_STEPS[step]} failed: {failure.message}")
+            yield Line("bad", f"{_FAILURES[step]}: {failure.message}")
         case e.WaitStarted(reason, until, note):
-            gap = duration(until - event.time)
+            gap = until - event.time
+            span = duration(gap) + (f", until {moment(until)}" if gap >= 60 else "")
+            at_most = "at most " if reason in ("background", "permission") else ""
             detail = "" if reason == "verdict" else f" ({note})"
-            yield Line("warning", f"still active, waiting {WAITS[reason]}{detail}: {gap}, to {moment(until)}")
+            yield Line("warning", f"still active, waiting {WAITS[reason]}{detail}: {at_most}{span}")
         case e.StaleReport(step=step):
             yield Line("quiet", f"{_STEPS[step]} reported too late; only the spend counts")
+
+
+def _check_line(check: CheckResult) -> Line:
+    took = f" ({duration(check.seconds)})" if check.seconds >= 1 else ""
+    if check.exit_code == 0:
+        return Line("good", f"check passed: `{check.command}`{took}")
+    return Line("bad", f"check failed: {check}{took}")
 
 
 def _so_far(goal: Goal) -> str:
@@ -100,7 +108,7 @@ def _lifecycle_lines(event: e.Event, goal: Goal) -> Iterator[Line]:
         case e.Edited(condition):
             yield Line("heading", f"Edited{by} (revision {goal.revision}): {condition}")
         case e.Resumed():
-            yield Line("heading", f"Goal {goal.short_id} resumed{by}; limits: {limits_text(goal.limits)}")
+            yield Line("heading", f"Goal {goal.short_id} resumed{by}, at {usage_text(goal, event.time)}")
         case e.Taken(owner):
             yield Line("heading", f"Taken{by}, for session {owner.session} on {owner.machine}")
         case e.Forked(parent=parent):

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from donewhen.domain.goal import Goal, Status
 from donewhen.domain.limits import ALLOWANCES, amounts
-from donewhen.domain.values import NO_SPEND, Limits, Spend
+from donewhen.domain.values import NO_SPEND, Allowance, Limits, Spend
 from donewhen.projections.advice import what_next
 from donewhen.projections.words import limits_text, used_of
 
@@ -72,10 +72,15 @@ def _this_run(goal: Goal, now: float) -> Limits:
     return Limits(**{name: total - before.get(name, 0) for name, total in amounts(_used(goal, now)).items()})
 
 
-def usage_text(goal: Goal, now: float, unrecorded: Spend = NO_SPEND) -> str:
+def usage(goal: Goal, now: float, unrecorded: Spend = NO_SPEND) -> dict[Allowance, str]:
+    """Each allowance that has a figure or a limit, in words."""
     used, limited = amounts(_used(goal, now, unrecorded)), amounts(goal.limits)
     shown = (name for name in ALLOWANCES if name in used or name in limited)
-    return ", ".join(used_of(name, used.get(name, 0), goal.limits) for name in shown)
+    return {name: used_of(name, used.get(name, 0), goal.limits) for name in shown}
+
+
+def usage_text(goal: Goal, now: float) -> str:
+    return ", ".join(usage(goal, now).values())
 
 
 def setup_rows(goal: Goal) -> Iterator[tuple[str, str]]:
@@ -89,7 +94,7 @@ def setup_rows(goal: Goal) -> Iterator[tuple[str, str]]:
 
 
 def outcome_rows(goal: Goal, now: float) -> Iterator[tuple[str, str]]:
-    if goal.wait and goal.status is Status.ACTIVE:
+    if goal.wait and goal.status is Status.ACTIVE and goal.wait.note != goal.reason:
         yield "waiting", goal.wait.note
     if goal.reason:
         yield "reason", goal.reason
@@ -98,7 +103,8 @@ def outcome_rows(goal: Goal, now: float) -> Iterator[tuple[str, str]]:
         agent = "unknown" if goal.agent_spend.tokens is None else f"{goal.agent_spend.tokens:,}"
         yield "tokens", f"agent {agent}, judge {goal.judge_spend.tokens:,}"
     if goal.used_before_run.turns is not None:
-        yield "this run", limits_text(_this_run(goal, now))
+        run = _this_run(goal, now)
+        yield "this run", limits_text(replace(run, tokens=run.tokens or None, usd=run.usd or None))
     if goal.status.is_open and goal.mode == "plan":
         yield "note", "Plan mode is on, so the agent cannot change files until a person approves its plan."
     yield "next", what_next(goal)

@@ -7,6 +7,8 @@ from donewhen.domain.values import Allowance, Limits, Spend
 
 
 def duration(seconds: float) -> str:
+    if 0 < seconds < 0.1:
+        return f"{max(round(seconds * 1000), 1)}ms"
     if seconds < 10:
         return f"{round(seconds, 1):g}s"
     minutes, secs = divmod(round(seconds), 60)
@@ -16,7 +18,10 @@ def duration(seconds: float) -> str:
 
 
 def dollars(usd: float) -> str:
-    return f"${usd:.4f}" if 0 < usd < 0.1 else f"${usd:,.2f}"
+    """Cents, and more digits only for an amount so small that it needs them."""
+    if 0 < usd < 0.1 and round(usd, 2) != usd:
+        return f"${max(usd, 0.0001):.4f}"
+    return f"${usd:,.2f}"
 
 
 def moment(time: float) -> str:

@@ -3,7 +3,7 @@
 import re
 
 _NUMBER = r"(?:\d{1,12}(?:\.\d{1,9})?|\.\d{1,9})"
-_GROUPED = re.compile(r"\d{1,3}(?:[,_]\d{3})+(?:\.\d+)?", re.ASCII)
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:[,_]\d{3})+(?:\.\d+)?", re.ASCII)
 _SECONDS_IN = {
     **dict.fromkeys(["ms"], 0.001),
     **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1),

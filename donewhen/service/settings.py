@@ -54,6 +54,8 @@ def _one_of(*choices: str) -> Callable[[str], str]:
 def _text(text: str) -> str:
     if not text.strip():
         raise ValueError("it is empty")
+    if "\xa0" in text.strip():
+        raise ValueError("it has a no-break space, as pasted text often does. Type its spaces again")
     return text.strip()
 
 
@@ -64,7 +66,7 @@ class Settings:
     )
     judge: str | None = _setting(
         None,
-        _text,
+        lambda text: _text(text).lower(),
         "anthropic, bedrock, vertex, foundry, claude or none. Default: the SDK of the agent's provider if "
         "its credentials are set, else the claude command.",
         "JUDGE",
@@ -136,4 +138,6 @@ def parse_setting(name: str, text: str, source: str) -> Any:
     try:
         return SETTINGS[name].metadata["parse"](text)
     except ValueError as error:
-        raise Refused(f"{source} cannot be {text[:80]!r}: {error}.") from None
+        from donewhen.service.masking import Masker
+
+        raise Refused(f"{source} cannot be {Masker({}).mask(text)[:80]!r}: {error}.") from None

@@ -3,13 +3,15 @@
 import click
 
 from donewhen.adapters.cli.conditions import condition_from, file_option
-from donewhen.adapters.cli.options import goal_to_change, json_option, optional_id, required_id
-from donewhen.adapters.cli.screen import print_status, tell
+from donewhen.adapters.cli.options import TakesText, goal_to_change, json_option, optional_id, required_id
+from donewhen.adapters.cli.screen import print_json, summary, tell
 from donewhen.adapters.wiring import App
 from donewhen.domain import commands as c
+from donewhen.domain.condition import turns_named_in
 from donewhen.domain.errors import Refused
-from donewhen.domain.goal import Goal
+from donewhen.domain.goal import Goal, Status
 from donewhen.domain.steps import RunTurn
+from donewhen.projections.status import outcome_rows, status_of
 from donewhen.service.goals import new_goal_id
 
 
@@ -43,14 +45,22 @@ def clear(app: App, goal_id: str | None, as_json: bool) -> None:
 
 def _stop(app: App, before: Goal, command: c.Pause | c.Clear, as_json: bool) -> None:
     goal = app.goals.send(before.id, command)
-    print_status(goal, app.clock.now(), as_json)
     if goal.version == before.version:
         tell("It had stopped already, so nothing changed.")
-    elif isinstance(goal.work, RunTurn):
+    elif before.status is Status.ACTIVE and isinstance(goal.work, RunTurn):
         tell("The running turn may finish first. To cut it short, press Ctrl+C where it runs.")
+    _show(app, goal, as_json)
 
 
-@click.command()
+def _show(app: App, goal: Goal, as_json: bool) -> None:
+    now = app.clock.now()
+    if as_json:
+        print_json(status_of(goal, now))
+    else:
+        click.echo(summary(goal, [("condition", goal.terms.condition), *outcome_rows(goal, now)]))
+
+
+@click.command(cls=TakesText)
 @required_id
 @click.argument("condition", required=False)
 @file_option
@@ -70,10 +80,17 @@ def edit(app: App, goal_id: str, condition: str | None, file: str | None, as_jso
         raise Refused(f'Give the new condition: donewhen edit {goal_id} "CONDITION"')
     refuse_secrets(Masker(app.env), [condition])
     command = c.Edit(condition, app.settings().max_condition_chars, actor=app.actor)
-    goal = app.goals.send(app.finder.named(goal_id).id, command)
-    print_status(goal, app.clock.now(), as_json)
+    before = app.finder.named(goal_id)
+    goal = app.goals.send(before.id, command)
+    changed = goal.revision > before.revision
+    tell(
+        f"The condition is now at revision {goal.revision}." if changed else "That was its condition already."
+    )
+    if turns_named_in(condition) not in (None, goal.limits.turns):
+        tell("An edit leaves the turn limit as it was. Only resume --turns changes it.")
     if goal.crew.judge is None:
         tell("This goal has no judge: the agent reads the condition, but only the checks decide.")
+    _show(app, goal, as_json)
 
 
 @click.command()
@@ -86,14 +103,16 @@ def take(app: App, goal_id: str, as_json: bool) -> None:
     \b
     donewhen take 3fa9
     """
-    print_status(take_goal(app, app.finder.named(goal_id)), app.clock.now(), as_json)
+    goal = take_goal(app, app.finder.named(goal_id))
+    tell("The goal is yours now, and no earlier session can move it on.")
+    _show(app, goal, as_json)
 
 
 def take_goal(app: App, goal: Goal) -> Goal:
     return app.goals.take(goal.id, c.Take(app.new_owner(goal.owner.directory), actor=app.actor))
 
 
-@click.command()
+@click.command(short_help="Make a new Paused goal from any point of another.")
 @required_id
 @click.option(
     "--at", "version", type=int, metavar="VERSION", help="Fork from this version, as `log` shows it."
@@ -110,4 +129,7 @@ def fork(app: App, goal_id: str, version: int | None, as_json: bool) -> None:
     """
     parent = app.finder.named(goal_id)
     command = c.Fork(new_goal_id(), app.new_owner(parent.owner.directory), actor=app.actor)
-    print_status(app.goals.fork(parent.id, command, version), app.clock.now(), as_json)
+    child = app.goals.fork(parent.id, command, version)
+    assert child.parent
+    tell(f"Forked from {parent.short_id} at version {child.parent.version}. The files stay as they are now.")
+    _show(app, child, as_json)

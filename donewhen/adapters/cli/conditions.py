@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from donewhen.adapters.cli.screen import COLOUR_CODES
 from donewhen.adapters.config import read_text
 from donewhen.domain.errors import Refused
 
@@ -18,4 +19,6 @@ def condition_from(argument: str | None, file: str | None) -> str | None:
         if argument is not None:
             raise Refused("Give the condition or --file, not both.")
         argument = read_text(None if file == "-" else Path(file))
-    return None if argument is None else _PASTED_COMMAND.sub("", argument.strip())
+    if argument is None:
+        return None
+    return _PASTED_COMMAND.sub("", COLOUR_CODES.sub("", argument).strip())

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from donewhen.adapters.cli.screen import styled
+from donewhen.adapters.cli.screen import paragraph, styled
 from donewhen.domain.errors import DonewhenError
 
 PATIENCE_SECONDS = 30
@@ -81,7 +81,7 @@ class _Demo:
         self._env = {**inherited, "DONEWHEN_HOME": str(scratch / "home"), "TERM": "dumb"}
 
     def say(self, text: str) -> None:
-        click.echo("\n" + styled("heading", text))
+        click.echo("\n" + styled("heading", paragraph(text, 3)))
 
     def start(self, *args: str) -> "subprocess.Popen[bytes]":
         click.echo(styled("quiet", f"$ donewhen {shlex.join(args)}"))

@@ -17,7 +17,7 @@ from donewhen.adapters.wiring import App
 _json_output = click.option("--json", "as_json", is_flag=True, help="The same as --output json.")
 
 
-@click.command(cls=PassesArgumentsOn)
+@click.command(cls=PassesArgumentsOn, short_help="Set a goal in this folder, and drive it to its end.")
 @click.argument("condition", required=False)
 @file_option
 @click.option(

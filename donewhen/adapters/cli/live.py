@@ -2,6 +2,7 @@
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
+from rich.padding import Padding
 from rich.spinner import Spinner
 from rich.text import Text
 
@@ -13,7 +14,7 @@ from donewhen.domain.goal import Goal
 from donewhen.domain.steps import RunTurn
 from donewhen.domain.values import NO_SPEND, Spend
 from donewhen.projections.advice import WAITS
-from donewhen.projections.status import usage_text
+from donewhen.projections.status import usage
 from donewhen.projections.words import duration
 from donewhen.service.ports import Clock
 
@@ -32,15 +33,15 @@ class LiveLines(Lines):
             redirect_stderr=False,
         )
         self._live.start()
+        self._live.console.show_cursor()  # after a SIGKILL, nothing would give it back
 
     def event(self, event: Event, goal: Goal) -> None:
         if not isinstance(event, Spent) and not (goal.work and self._goal and goal.work == self._goal.work):
             self._doing, self._turn_spend = "", NO_SPEND
         super().event(event, goal)
 
-    def doing(self, what: str) -> None:
+    def _passing(self, what: str) -> None:
         self._doing = printable(" ".join(what.split()))
-        super().doing(what)
 
     def spent(self, so_far: Spend) -> None:
         self._turn_spend = so_far
@@ -56,15 +57,18 @@ class LiveLines(Lines):
     def _footer(self) -> RenderableType:
         now = self._clock.now()
         state = Text.assemble(self._spinner.render(now), " ", (self._activity(now), "bold"))  # type: ignore[arg-type]
-        if goal := self._goal:
-            unrecorded = (
-                self._turn_spend.beyond(goal.work.charged) if isinstance(goal.work, RunTurn) else NO_SPEND
-            )
-            state.append(f"  {usage_text(goal, now, unrecorded)}")
-        lines = [state, Text(f"  {self._doing}", "dim")]
-        for line in lines:
-            line.no_wrap, line.overflow = True, "ellipsis"
-        return Group(*lines)
+        state.append(f"  {self._doing}", "dim")
+        state.no_wrap, state.overflow = True, "ellipsis"
+        # The cursor rests on an empty line, so the echo of Ctrl+C cannot wrap and strand the lines above.
+        return Group(state, Padding(Text(self._figures(now), "dim"), (0, 0, 0, 2), expand=False), Text())
+
+    def _figures(self, now: float) -> str:
+        if (goal := self._goal) is None:
+            return "Ctrl+C stops"
+        running = goal.work if isinstance(goal.work, RunTurn) else None
+        figures = usage(goal, now, self._turn_spend.beyond(running.charged) if running else NO_SPEND)
+        del figures["turns"]  # the line above has them
+        return " · ".join([figures.pop("time"), *figures.values(), "Ctrl+C pauses"])
 
     def _activity(self, now: float) -> str:
         goal = self._goal
@@ -73,8 +77,8 @@ class LiveLines(Lines):
         if goal is None:
             return "Starting"
         if goal.activity == "waiting" and goal.wait:
-            return (
-                f"Waiting {WAITS[goal.wait.reason]}, {duration(max(round(goal.wait.deadline - now), 0))} left"
-            )
+            left = duration(max(round(goal.wait.deadline - now), 1))
+            return f"Waiting {WAITS[goal.wait.reason]}, {left} left"
         turn = goal.work.number if isinstance(goal.work, RunTurn) else goal.turns_used
-        return f"Turn {turn}: {goal.activity or 'finishing'}"
+        of = f" of {goal.limits.turns}" if goal.limits.turns else ""
+        return f"Turn {turn}{of}: {goal.activity or 'finishing'}"

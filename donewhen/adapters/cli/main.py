@@ -6,9 +6,9 @@ from contextlib import closing
 
 import click
 
-from donewhen.adapters.cli import changing, driving, reading
+from donewhen.adapters.cli import changing, driving, reading, score
 from donewhen.adapters.cli.options import json_option
-from donewhen.adapters.cli.screen import complain
+from donewhen.adapters.cli.screen import complain, discard_output
 from donewhen.adapters.wiring import App
 from donewhen.domain.condition import CLEAR_WORDS
 from donewhen.domain.errors import DonewhenError, Refused
@@ -69,6 +69,7 @@ for command in (
     changing.edit,
     changing.take,
     changing.fork,
+    score.score_judge,
     demo,
 ):
     cli.add_command(command)
@@ -82,8 +83,21 @@ def main() -> None:
     except DonewhenError as error:
         complain(str(error))
         sys.exit(2 if isinstance(error, Refused) else 1)
-    except click.ClickException as error:
-        error.show()
-        sys.exit(error.exit_code)
+    except click.UsageError as error:
+        complain(_usage_message(error))
+        sys.exit(2)
+    except OSError as error:  # such as output to a full disk
+        complain(f"The system reported an error: {error}.")
+        discard_output()
+        sys.exit(1)
     except click.Abort:
         sys.exit(130)
+
+
+def _usage_message(error: click.UsageError) -> str:
+    message = error.format_message()
+    message += "" if message.endswith((".", "?", "?)")) else "."
+    command = error.ctx.command_path if error.ctx else "donewhen"
+    if "extra argument" in message and command in ("donewhen run", "donewhen edit"):
+        return f"{message} Put quotes around the condition, and around any value that has spaces."
+    return f"{message} See: {command} --help"

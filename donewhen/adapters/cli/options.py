@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -50,7 +51,14 @@ def parse_flags(options: dict[str, Any]) -> dict[str, Any]:
     return {name: parse_setting(name, str(value), option_name(name)) for name, value in given.items()}
 
 
-class PassesArgumentsOn(click.Command):
+class TakesText(click.Command):
+    """A condition may be a list, whose "- " would pass for an option. The space that is added is stripped."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, [" " + arg if re.match(r"-+\s", arg) else arg for arg in args])
+
+
+class PassesArgumentsOn(TakesText):
     """What follows `--` is the agent's. It arrives as `agent_args`, which is None if there was no `--`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

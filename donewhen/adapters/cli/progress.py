@@ -8,15 +8,24 @@ from typing import Any
 
 import click
 
-from donewhen.adapters.cli.screen import line_text, print_json, story, styled, summary
+from donewhen.adapters.cli.screen import (
+    discard_output,
+    line_text,
+    paragraph,
+    print_json,
+    rows_text,
+    story,
+    styled,
+    summary,
+)
 from donewhen.adapters.cli.signals import StopRequest
 from donewhen.domain import events as e
 from donewhen.domain.goal import Goal, Status
 from donewhen.domain.steps import RunTurn
 from donewhen.domain.values import Item, Spend
-from donewhen.projections.advice import ALLOW_TOOLS
+from donewhen.projections.advice import resume_allowing
 from donewhen.projections.history import Line, Tone, entry_of
-from donewhen.projections.status import outcome_rows, status_of
+from donewhen.projections.status import outcome_rows, setup_rows, status_of
 from donewhen.service.ports import Clock
 
 AGENT_LINES = 6
@@ -36,29 +45,40 @@ class Lines:
 
     def event(self, event: e.Event, goal: Goal) -> None:
         self._goal = goal
-        if isinstance(event, _STOPS) and not isinstance(goal.work, RunTurn):
+        turn_goes_on = isinstance(goal.work, RunTurn) and goal.cause == "user"
+        if isinstance(event, _STOPS) and not turn_goes_on:
             return  # `finish` says it in full
         lines = list(story(event, goal))
+        if isinstance(event, e.Resumed):
+            lines += rows_text(setup_rows(goal))
         if isinstance(event, e.GuardsStarted):
             self._check_outputs.clear()
         if isinstance(event, e.GuardsRan):
             lines = list(self._with_outputs(lines, event))
         for text in lines:
             self._write(text)
-        if isinstance(event, _STOPS) and goal.cause != "handed_over":
+        if isinstance(event, _STOPS):
             self._line("quiet", "letting the running turn finish; Ctrl+C cuts it short")
 
     def _with_outputs(self, lines: list[str], event: e.GuardsRan) -> Iterator[str]:
         for line, check, output in zip(lines, event.guards.checks, self._check_outputs, strict=False):
             yield line
             if check.exit_code != 0 and output.strip():
-                yield "    " + styled("quiet", _last_lines(output, CHECK_LINES))
+                yield "    " + styled("quiet", paragraph(_last_lines(output, CHECK_LINES), 4))
         yield from lines[min(len(event.guards.checks), len(self._check_outputs)) :]
 
     def doing(self, what: str) -> None:
-        # A plain command's output is shown when it ends, and a check when it has a result.
-        if self._goal and self._goal.activity == "working" and self._goal.crew.agent == "claude":
-            self._line("quiet", _last_lines(what.partition("\n")[0], 1))
+        goal = self._goal
+        if goal and isinstance(goal.work, RunTurn) and goal.crew.agent == "claude":
+            first, more, _ = what.strip().partition("\n")
+            self._line("quiet", _last_lines(first, 1) + (" …" if more else ""))
+        else:
+            self._passing(what)
+
+    def _passing(self, what: str) -> None:
+        """A plain command's output gets its line when it ends, and a check when it has a result."""
+        if self._goal is None:  # a slow first check should not look like a hang
+            self._write(paragraph(f"Starting: {what}", 2))
 
     def saw(self, item: Item) -> None:
         if item.origin == "check":
@@ -67,19 +87,16 @@ class Lines:
             self._line("plain", f"agent: {_last_lines(item.text, AGENT_LINES)}")
 
     def refused(self, call: str) -> None:
-        self._line("bad", f"refused permission: {_last_lines(call, 1)}")
+        self._line("bad", f"refused permission: {_last_lines(' '.join(call.split()), 1)}")
         if not self._told_how_to_allow and self._goal:
             self._told_how_to_allow = True
-            self._line(
-                "warning",
-                f"to allow it, press Ctrl+C, then: donewhen resume {self._goal.short_id} {ALLOW_TOOLS}",
-            )
+            self._line("warning", f"to allow it, press Ctrl+C, then:\n{resume_allowing(self._goal, [call])}")
 
     def spent(self, so_far: Spend) -> None:
         pass
 
     def notice(self, text: str) -> None:
-        self._write(styled("warning", f"Note: {text}"))
+        self._write(styled("warning", paragraph(f"Note: {text}", 2)))
 
     def finish(self, goal: Goal) -> None:
         self.close()
@@ -111,9 +128,7 @@ class Lines:
             yield
         except OSError:
             self._stop.set()
-            nowhere = os.open(os.devnull, os.O_WRONLY)
-            for stream in (sys.stdout, sys.stderr):
-                os.dup2(nowhere, stream.fileno())
+            discard_output()
 
 
 class JsonLines(Lines):

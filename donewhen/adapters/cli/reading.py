@@ -1,6 +1,5 @@
 """Commands that show goals: status, list and log."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -9,30 +8,34 @@ import click
 
 from donewhen.adapters.cli.options import NO_GOAL_HERE, goal_to_read, json_option, optional_id
 from donewhen.adapters.cli.screen import (
+    columns,
     complain,
+    paragraph,
     print_json,
     print_status,
     printable,
     story,
     styled,
+    summary,
     tell,
     tone_of,
 )
 from donewhen.adapters.wiring import App
+from donewhen.domain.condition import require_text
 from donewhen.domain.errors import Damaged, Refused
 from donewhen.domain.events import Judged
 from donewhen.domain.evolve import evolve
 from donewhen.domain.goal import Goal, Status
 from donewhen.projections.history import entry_of
 from donewhen.projections.listing import OPEN_STATES
-from donewhen.projections.status import status_of
+from donewhen.projections.status import status_of, status_rows
 from donewhen.projections.words import moment
 from donewhen.service.amounts import parse_duration
 from donewhen.service.ports import PULSE_SECONDS
 from donewhen.service.records import Record
 
 
-@click.command()
+@click.command(short_help="Show a goal, why it stopped, and what to do next.")
 @optional_id
 @click.option("--at", "version", type=int, metavar="VERSION", help="Show the goal as it was at this version.")
 @json_option
@@ -54,8 +57,18 @@ def status(app: App, goal_id: str | None, version: int | None, as_json: bool) ->
     elif version is None:
         print_status(goal, app.clock.now(), as_json)
     else:
-        earlier = app.goals.at(goal.id, version)
-        print_status(earlier, earlier.updated_at, as_json)
+        _print_earlier(app.goals.at(goal.id, version), goal, as_json)
+
+
+def _print_earlier(earlier: Goal, goal: Goal, as_json: bool) -> None:
+    then = earlier.updated_at
+    fork = f"donewhen fork {goal.short_id} --at {earlier.version}"
+    if as_json:
+        print_json(status_of(earlier, then) | {"next": fork})
+        return
+    rows = [row for row in status_rows(earlier, then) if row[0] != "next"]
+    version = f"{earlier.version} of {goal.version}, from {moment(then)}; it is now {goal.status.label}"
+    click.echo(summary(earlier, [("version", version), *rows, ("next", f"to go on from there: {fork}")]))
 
 
 @click.command("list")
@@ -89,6 +102,7 @@ def list_goals(
     donewhen list --since 7d --search migration
     """
     now = app.clock.now()
+    require_text(search, "--search")
     found = app.finder.find(
         states=[*states, *(OPEN_STATES if "open" in states else ())],
         since=None if since is None else _moment_of(since, now),
@@ -107,7 +121,8 @@ def list_goals(
     elif goals:
         click.echo("\n".join(_table(goals)))
     elif not found:
-        tell("No goals match." if states or since or here or search else "There are no goals yet.")
+        filtered = states or since or here or search
+        tell("No goals match." if filtered else 'There are no goals yet. Set one: donewhen run "CONDITION"')
     if len(found) > len(shown):
         tell(f"These are the newest {limit}. For all of them, add --limit 0.")
     return int(len(goals) < len(shown))
@@ -116,26 +131,27 @@ def list_goals(
 def _moment_of(text: str, now: float) -> float:
     with suppress(ValueError, OverflowError):
         return datetime.fromisoformat(text).timestamp()
-    try:
-        return now - parse_duration(text)
-    except ValueError:
-        raise Refused(
-            f"--since cannot be {text!r}: give a time such as 7d, or a date such as 2027-01-31."
-        ) from None
+    if not text.strip().isdigit():  # 7 would mean seconds, and so would 2027
+        with suppress(ValueError):
+            return now - parse_duration(text)
+    raise Refused(f"--since cannot be {text!r}: give a time such as 7d, or a date such as 2027-01-31.")
 
 
 def _table(goals: list[Goal]) -> Iterator[str]:
     states = [goal.status.label + (f" ({goal.cause})" if goal.cause else "") for goal in goals]
     width = max(len("STATE"), *map(len, states))
-    room = max(shutil.get_terminal_size((200, 0)).columns - width - 40, 20)
-    yield styled("quiet", f"{'ID':8}  {'STATE':{width}}  {'TURNS':>7}  {'SET':16}  CONDITION")
+    room = (columns() or 200) - width - 21
+    dated = room >= 38  # on a narrow screen, the condition says more than the date
+    room = max(room - 18 * dated, len("CONDITION"))
+    yield styled("quiet", f"{'ID':8}  {'STATE':{width}}  {'TURNS':>7}  {'SET'.ljust(18) * dated}CONDITION")
     for goal, state in zip(goals, states, strict=True):
         turns = f"{goal.turns_used}/{goal.limits.turns or '-'}"
         condition = printable(" ".join(goal.terms.condition.split()))
         if len(condition) > room:
             condition = condition[: room - 1] + "…"
         state = styled(tone_of(goal), state.ljust(width))
-        yield f"{goal.short_id}  {state}  {turns:>7}  {moment(goal.created_at)[:16]}  {condition}"
+        date = moment(goal.created_at)[:16].ljust(18) * dated
+        yield f"{goal.short_id}  {state}  {turns:>7}  {date}{condition}"
 
 
 @click.command()
@@ -167,7 +183,8 @@ def log(app: App, goal_id: str | None, follow: bool, evidence: bool, as_json: bo
         if date != day:
             click.echo(styled("quiet", day := date))
         margin = f"{version:>4} {time} "
-        for text in [*([f"  {styled('quiet', view, 2)}"] if view else []), *story(event, state)]:
+        seen = [f"  {styled('quiet', paragraph(view, 2, len(margin)))}"] if view else []
+        for text in [*seen, *story(event, state, len(margin))]:
             click.echo(styled("quiet", margin) + text.replace("\n", "\n" + " " * len(margin)))
             margin = " " * len(margin)
 

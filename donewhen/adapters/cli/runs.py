@@ -127,6 +127,12 @@ def _drive(app: App, settings: Settings, run: _Run, go: Callable[[Rig], Goal]) -
     with StopRequest() as stop, closing(progress_for(settings.output, app.clock, stop)) as progress:
         for notice in crews.permission_notices(run.crew, run.policy):
             progress.notice(notice)
+        for other in app.finder.find(directory=run.owner.directory, states=[Status.ACTIVE]):
+            if other != run.goal_id:
+                progress.notice(
+                    f"Goal {other[:8]} is Active in this folder too, so two agents will share its files. "
+                    f"To stop it:\ndonewhen pause {other[:8]}"
+                )
         try:
             with app.rig(run.goal_id, run.owner, run.crew, run.conversation, progress, stop.is_set) as rig:
                 goal = go(rig)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -15,8 +16,10 @@ from donewhen.projections.history import Line, Tone, describe
 from donewhen.projections.status import setup_rows, status_of, status_rows
 from donewhen.projections.words import limits_text
 
-_COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
+COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
 _CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_COMMAND = re.compile(r"(?:^|: )donewhen \w|^-- ")
+_NARROWEST_COLUMN = 20
 _STYLES: dict[Tone, dict[str, Any]] = {
     "heading": {"bold": True},
     "good": {"fg": "green"},
@@ -28,14 +31,34 @@ _STYLES: dict[Tone, dict[str, Any]] = {
 _STATUS_TONES: dict[Status, Tone] = {Status.ACHIEVED: "good", Status.FAILED: "bad", Status.ACTIVE: "heading"}
 
 
-def printable(text: str, indent: int = 0) -> str:
-    """Later lines are indented, so that none can pass for a line of ours."""
-    plain = _COLOUR_CODES.sub("", text).replace("\r\n", "\n")
-    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], plain).replace("\n", "\n" + " " * indent)
+def printable(text: str) -> str:
+    plain = COLOUR_CODES.sub("", text).replace("\r\n", "\n")
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], plain)
 
 
-def styled(tone: Tone, text: str, indent: int = 4) -> str:
-    text = printable(text, indent)
+def columns() -> int | None:
+    """None in a pipe, where lines are left whole."""
+    return (os.get_terminal_size().columns or None) if sys.stdout.isatty() else None
+
+
+def paragraph(text: str, indent: int, margin: int = 0) -> str:
+    """Later lines are indented, so that none can pass for a line of ours. The caller adds the `margin`."""
+    lines = printable(text).split("\n")
+    if width := columns():
+        room = max(width - margin - indent, _NARROWEST_COLUMN)
+        lines = [part for line in lines for part in _wrapped(line, room)]
+    return ("\n" + " " * indent).join(lines)
+
+
+def _wrapped(line: str, room: int) -> list[str]:
+    if len(line) <= room or _COMMAND.search(line):  # a command stays in one piece, to be copied
+        return [line]
+    import textwrap
+
+    return textwrap.wrap(line, room, break_long_words=False, break_on_hyphens=False)
+
+
+def styled(tone: Tone, text: str) -> str:
     return click.style(text, **_STYLES[tone]) if _STYLES[tone] and not os.environ.get("NO_COLOR") else text
 
 
@@ -43,22 +66,22 @@ def tone_of(goal: Goal) -> Tone:
     return _STATUS_TONES.get(goal.status, "warning")
 
 
-def line_text(line: Line) -> str:
-    return ("" if line.tone == "heading" else "  ") + styled(*line)
+def line_text(line: Line, margin: int = 0) -> str:
+    return ("" if line.tone == "heading" else "  ") + styled(line.tone, paragraph(line.text, 4, margin))
 
 
-def rows_text(rows: Iterable[tuple[str, str]]) -> Iterator[str]:
-    return (f"  {styled('quiet', name.ljust(10))} {printable(value, 13)}" for name, value in rows)
+def rows_text(rows: Iterable[tuple[str, str]], margin: int = 0) -> Iterator[str]:
+    return (f"  {styled('quiet', name.ljust(10))} {paragraph(value, 13, margin)}" for name, value in rows)
 
 
-def story(event: e.Event, goal: Goal) -> Iterator[str]:
-    yield from map(line_text, describe(event, goal))
+def story(event: e.Event, goal: Goal, margin: int = 0) -> Iterator[str]:
+    yield from (line_text(line, margin) for line in describe(event, goal))
     if isinstance(event, e.GoalSet):
-        yield from rows_text([*setup_rows(goal), ("limits", limits_text(goal.limits))])
+        yield from rows_text([*setup_rows(goal), ("limits", limits_text(goal.limits))], margin)
 
 
 def summary(goal: Goal, rows: Iterable[tuple[str, str]]) -> str:
-    return "\n".join([styled(tone_of(goal), headline(goal)), *rows_text(rows)])
+    return "\n".join([styled(tone_of(goal), paragraph(headline(goal), 2)), *rows_text(rows)])
 
 
 def print_status(goal: Goal, now: float, as_json: bool) -> None:
@@ -69,11 +92,20 @@ def print_status(goal: Goal, now: float, as_json: bool) -> None:
 
 
 def print_json(value: object) -> None:
-    click.echo(msgspec.json.encode(value))
+    """Always UTF-8, and one line to any reader: JSON alone would let some control characters through."""
+    text = _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", msgspec.json.encode(value).decode())
+    click.echo(text.encode())
+
+
+def discard_output() -> None:
+    """Once a write has failed, so would the one that Python makes as it exits."""
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    for stream in (sys.stdout, sys.stderr):
+        os.dup2(nowhere, stream.fileno())
 
 
 def tell(message: str) -> None:
-    click.echo(printable(message, 2), err=True)
+    click.echo(paragraph(message, 2), err=True)
 
 
 def complain(message: str) -> None:

@@ -27,7 +27,7 @@ def choose_judge(asked: str | None, env: Env) -> str:
     """The judge asked for, or else the SDK of the agent's provider, or else the `claude` command."""
     if asked is not None:
         if asked not in JUDGES:
-            raise Refused(f"There is no judge called {asked!r}. Choose one of: {', '.join(JUDGES)}.")
+            raise Refused(f"There is no judge called {asked!r}. Choose one of: {', '.join(JUDGES)}, none.")
         if fix := _missing(asked, env):
             raise Refused(f"The {asked} judge cannot work yet: {fix}.")
         return asked

@@ -45,7 +45,13 @@ class ClaudeCommandJudge:
             )
         except OSError as error:
             return Answer(failure=claude_errors.cannot_start(error))
-        return None if ran.stopped else _answer(ran)
+        if ran.stopped:
+            return None
+        answer = _answer(ran)
+        if failure := answer.failure:  # the host's words alone would pass for the agent's trouble
+            message = f"The judge ({self._model}, through the claude command) failed: {failure.message}"
+            return replace(answer, failure=replace(failure, message=message))
+        return answer
 
 
 def _answer(ran: Ran) -> Answer:
@@ -62,13 +68,13 @@ def _answer(ran: Ran) -> Answer:
             case stream.Total(spend):
                 answer = replace(answer, spend=spend)
             case stream.Returned(text=text, failed=True):
-                error = ModelError(f"The judge's reply was not valid: {text}")
+                error = ModelError(f"Its reply was not valid: {text}")
             case stream.Errored():
                 error = event.error
             case stream.Ended():
                 ended = event
     if ran.exit_code is None:
-        return Answer(failure=Failure("transient", f"The judge gave no answer in {TIMEOUT_SECONDS} s"))
+        return Answer(failure=Failure("transient", f"It gave no answer in {TIMEOUT_SECONDS} s"))
     if ended is None:
         return Answer(failure=claude_errors.exited(ran.exit_code, ran.errors, was_up=bool(events)))
     if ended.structured_output:
@@ -76,5 +82,5 @@ def _answer(ran: Ran) -> Answer:
     if error and error.overflowed:
         return replace(answer, too_long=True)
     if error is None and not answer.text:
-        error = ended.error or ModelError("The judge's reply was empty")
+        error = ended.error or ModelError("Its reply was empty")
     return replace(answer, failure=error.failure()) if error else answer
