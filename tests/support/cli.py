@@ -1,4 +1,4 @@
-"""A person at a terminal: a project, an empty home, the real `donewhen` executable, and a stub for a model."""
+"""A person at a terminal: a project, an empty home, the real `donewhen` executable and a stub model."""
 
 import json
 import re
