@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint bench docs clean
+.PHONY: demo test lint soak bench docs clean
 
 demo: .venv/.product
 	@$(BIN)/donewhen demo
@@ -15,6 +15,11 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+soak: .venv/.dev .tools/.claude
+	$(BIN)/python -m ops.soak_machine
+	$(BIN)/python -m ops.soak_simulation
+	$(BIN)/python -m ops.soak_kills
 
 bench: .venv/.dev .tools/.claude .tools/.redis
 	$(BIN)/python -m ops.bench

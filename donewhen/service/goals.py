@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import islice
 from typing import TypeVar
 
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 from donewhen.domain import commands as c
 from donewhen.domain.decide import decide
 from donewhen.domain.draft import stamp
-from donewhen.domain.errors import Refused
+from donewhen.domain.errors import Refused, StoreError
 from donewhen.domain.events import Forked
 from donewhen.domain.goal import Goal, Status, next_step
 from donewhen.domain.steps import Step
@@ -150,6 +151,11 @@ class Goals:
         with self.log.store.errors():
             return self.log.store.leases.acquire(goal_id)
 
+    def release(self, lease: Lease) -> None:
+        """A lease that cannot be given back lapses by itself, so that is no reason to fail a run."""
+        with suppress(StoreError), self.log.store.errors():
+            lease.release()
+
     def resume(self, goal_id: str, command: c.Resume, on_wait: Callable[[], None]) -> tuple[Goal, Lease]:
         """Become the goal's driver. A driver that is still finishing its turn is waited for."""
         fence = self.get(goal_id).fence
@@ -166,7 +172,7 @@ class Goals:
             _require_undriven(self.get(goal_id), fence)
             return self.send(goal_id, command), lease
         except BaseException:
-            lease.release()
+            self.release(lease)
             raise
 
     def _timed(self, command: C) -> C:

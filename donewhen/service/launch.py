@@ -49,7 +49,7 @@ def start(goals: Goals, command: c.Set, rig: Rig) -> Goal:
     lease = goals.lease(command.id)
     if lease is None:
         raise id_in_use(command.id)
-    with _driving(lease, rig):
+    with _driving(goals, lease, rig):
         return Driver(goals, goals.set(command), lease, rig).run()
 
 
@@ -97,16 +97,16 @@ def resume(goals: Goals, goal_id: str, command: c.Resume, rig: Rig) -> Goal:
 
     before = goals.look(goal_id)
     goal, lease = goals.resume(goal_id, command, on_wait)
-    with _driving(lease, rig):
+    with _driving(goals, lease, rig):
         rig.children.sweep()
         return Driver(goals, goal, lease, rig, shown=before).run()
 
 
 @contextmanager
-def _driving(lease: Lease, rig: Rig) -> Iterator[None]:
+def _driving(goals: Goals, lease: Lease, rig: Rig) -> Iterator[None]:
     """The lease is released last, so that the next driver never meets this one's agent."""
     with ExitStack() as stack:
-        stack.callback(lease.release)
+        stack.callback(goals.release, lease)
         stack.callback(rig.children.close)
         stack.callback(rig.agent.close)
         yield

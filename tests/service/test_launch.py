@@ -1,5 +1,6 @@
 import pytest
 
+from donewhen.adapters.stores.memory import MemoryLease
 from donewhen.domain.errors import Refused
 from donewhen.domain.values import Limits
 from donewhen.service import launch
@@ -114,3 +115,11 @@ def test_leftovers_are_swept_before_the_first_step_and_children_end_before_the_l
     stage.children = Children()
     stage.resume()
     assert seen == [("sweep", 1), ("close", None)]
+
+
+def test_a_lease_that_cannot_be_given_back_does_not_spoil_the_outcome(monkeypatch):
+    def unreachable(self):
+        raise OSError("The connection was reset.")
+
+    monkeypatch.setattr(MemoryLease, "release", unreachable)
+    assert Stage().run().status == "achieved"

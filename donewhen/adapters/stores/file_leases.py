@@ -1,4 +1,8 @@
-"""Leases as locked files. The kernel drops a lock when its holder dies, so a crash is known at once."""
+"""Leases as locked files. The kernel drops a lock when its holder dies, so a crash is known at once.
+
+A child that the holder was just starting shares the lock until its exec. That errs on the safe side, unlike
+a POSIX record lock, which is lost whenever any part of the process closes the file.
+"""
 
 import fcntl
 import os
