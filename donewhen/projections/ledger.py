@@ -1,12 +1,16 @@
 """Where each item of a goal's evidence is, and what has happened since. The text itself is in blobs."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from donewhen.domain import events as e
-from donewhen.domain.values import Evidence, Value
+from donewhen.domain.values import Evidence, Value, Verdict
 
 RESULTS_REMEMBERED = 2048
+
+_ITEM_NAME = re.compile("E([1-9][0-9]{0,11})")
 
 
 class Batch(Value, frozen=True):
@@ -25,9 +29,11 @@ class Ledger:
         self.person_items: list[int] = []
         self.check_items: list[int] = []  # from the latest run
         self.workspace_item: int | None = None
-        self.cited: list[int] = []  # for the criteria that the latest verdict found met
+        self.listed_tree: str | None = None  # the files that the workspace item describes
+        self.tree_before_checks: str | None = None  # as the last turn left them, if only checks ran since
+        self.cited: list[int] = []  # for the criteria that were last found met
         self.judged_through = 0
-        self.resumed_after = 0
+        self.resumed_after = 0  # the last item before the latest resume command
         self._batches: list[Batch] = []
         self._dropped: list[range] = []
         self._results: dict[str, None] = {}
@@ -41,16 +47,21 @@ class Ledger:
             case e.TurnEnded():
                 self._add(event.evidence, event.tree)
                 self._remember(event.new_results)
+                self.tree_before_checks = event.tree
             case e.GuardsRan():
                 self._add(event.evidence, event.tree)
             case e.PersonSpoke():
                 self._add(event.evidence, None)
             case e.Judged(counts_as=str()):
                 self.judged_through = self.count
-                met = (criterion for criterion in event.verdict.criteria if criterion.met)
-                self.cited = [number for c in met for name in c.evidence if (number := self._named(name))]
+                if event.verdict.criteria:  # a verdict such as "wait" may list none
+                    self.cited = self._cited_in(event.verdict)
             case e.Resumed():
-                self.resumed_after = self.count
+                self.tree_before_checks = None
+                # The prompt that re-arms a goal may itself ask to stop.
+                self.resumed_after = self.resumed_after if event.by_prompt else self.count
+            case e.WaitStarted(reason="background"):
+                self.tree_before_checks = None
             case e.HistoryMoved():
                 self._dropped.append(range(event.kept_items + 1, self.count + 1))
 
@@ -65,15 +76,18 @@ class Ledger:
         self.check_items = [number for number, origin in numbered if origin == "c"] or self.check_items
         if "w" in evidence.origins:
             self.workspace_item = first + evidence.origins.rindex("w")
+            self.listed_tree = tree
 
     def _remember(self, results: tuple[str, ...]) -> None:
         self._results.update(dict.fromkeys(results))
         while len(self._results) > RESULTS_REMEMBERED:
             del self._results[next(iter(self._results))]
 
-    def _named(self, name: str) -> int | None:
-        digits = name.removeprefix("E")
-        return int(digits) if digits.isdecimal() and len(digits) < 12 and int(digits) <= self.count else None
+    def _cited_in(self, verdict: Verdict) -> list[int]:
+        """Each criterion's first item comes before any one's second, in case there is no room for all."""
+        ranks = zip_longest(*(criterion.evidence for criterion in verdict.criteria if criterion.met))
+        names = (_ITEM_NAME.fullmatch(name) for rank in ranks for name in rank if name)
+        return list(dict.fromkeys(int(name[1]) for name in names if name and int(name[1]) <= self.count))
 
     def has_seen(self, result: str) -> bool:
         return result in self._results

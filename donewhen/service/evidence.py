@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
@@ -16,7 +15,8 @@ from donewhen.service.ports import MAX_ITEM_BYTES
 
 MAX_TITLE_BYTES = 2000
 MAX_NOTE_BYTES = 2000
-BATCHES_IN_MEMORY = 2
+BATCHES_IN_MEMORY = 64
+BYTES_IN_MEMORY = 1024 * 1024  # of items, beside the two largest batches
 
 _decode_items = msgspec.json.Decoder(tuple[Item, ...]).decode
 
@@ -28,17 +28,24 @@ class Exhibit(NamedTuple):
     item: Item
     turn: int
     outdated: bool  # the files have changed since
+    pre_check: bool = False  # they have, but only while the checks ran, which no rerun could get ahead of
 
     @property
     def name(self) -> str:
         return f"E{self.number}"
 
 
+class _Batch(NamedTuple):
+    items: Sequence[Item]
+    last_write: int
+    size: int
+
+
 class EvidenceBook:
     def __init__(self, log: Log, goal_id: str, masker: Masker) -> None:
         self._log, self._goal_id, self._masker = log, goal_id, masker
         self._ledger = Ledger()
-        self._batch = lru_cache(BATCHES_IN_MEMORY)(self._read_batch)
+        self._batches: dict[str, _Batch] = {}  # read or stored lately
 
     def ledger(self) -> Ledger:
         for record in self._log.records(self._goal_id, after=self._ledger.version):
@@ -64,7 +71,9 @@ class EvidenceBook:
     def store(self, cleaned: Sequence[Item]) -> Evidence | None:
         if not cleaned:
             return None
-        digest = self._log.put_blob(msgspec.json.encode(cleaned))
+        data = msgspec.json.encode(cleaned)
+        digest = self._log.put_blob(data)
+        self._keep(digest, tuple(cleaned), len(data))  # the judge is about to be shown it
         return Evidence(digest, "".join(item.origin[0] for item in cleaned))
 
     def store_text(self, text: str) -> str:
@@ -80,11 +89,24 @@ class EvidenceBook:
     def exhibit(self, number: int, tree: str) -> Exhibit:
         """Item `number`, seen from a workspace whose files are now `tree`."""
         batch = self._ledger.batch_of(number)
-        items, last_write = self._batch(batch.evidence.digest)
+        items, last_write, _ = self._batch(batch.evidence.digest)
         index = number - batch.first
-        outdated = batch.tree not in (None, tree) or index < last_write
-        return Exhibit(number, items[index], batch.turn, outdated and items[index].origin != "person")
+        item = items[index]
+        if item.origin == "person" or (batch.tree == tree and index >= last_write):
+            return Exhibit(number, item, batch.turn, outdated=False)
+        pre_check = batch.tree == self._ledger.tree_before_checks and index >= last_write
+        return Exhibit(number, item, batch.turn, outdated=not pre_check, pre_check=pre_check)
 
-    def _read_batch(self, digest: str) -> tuple[tuple[Item, ...], int]:
-        items = _decode_items(self._log.get_blob(digest))
-        return items, max((index for index, item in enumerate(items) if item.wrote_files), default=0)
+    def _batch(self, digest: str) -> _Batch:
+        if digest in self._batches:
+            return self._batches[digest]
+        data = self._log.get_blob(digest)
+        return self._keep(digest, _decode_items(data), len(data))
+
+    def _keep(self, digest: str, items: Sequence[Item], size: int) -> _Batch:
+        sizes = [size, *(batch.size for batch in self._batches.values())]
+        if sum(sorted(sizes)[:-2]) > BYTES_IN_MEMORY or len(sizes) > BATCHES_IN_MEMORY:
+            self._batches.clear()
+        last_write = max((index for index, item in enumerate(items) if item.wrote_files), default=0)
+        self._batches[digest] = _Batch(items, last_write, size)
+        return self._batches[digest]

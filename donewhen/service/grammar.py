@@ -31,8 +31,10 @@ _VERBS_WITH_AN_ID: dict[str, Verb] = {
 }
 
 # Editors turn "--" into a dash, and straight quotes into curly ones.
-_OPTION = r"(?<!\S)(?:--|[\u2013\u2014])(?P<name>[a-z][a-z-]*+)(?=[=\s]|$)"
-_OPTION_OR_QUOTED = re.compile(rf'`[^`]*+`|"[^"]*+"|{_OPTION}')
+_OPTION = r"(?<!\S)(?:--|[\u2013\u2014])(?P<name>[A-Za-z][A-Za-z_-]*+)(?=[=\s]|$)"
+# A stray mark, as in `a 5" screen`, must not open a quotation that swallows the options.
+_QUOTED = r'(?<!\w)(?:`[^`]*+`|"[^"]*+"(?!\w)|\u201c[^\u201c\u201d]*+\u201d)'
+_OPTION_OR_QUOTED = re.compile(f"{_QUOTED}|{_OPTION}")
 _NEXT_OPTION = re.compile(rf"\s*{_OPTION}")
 _VALUE = re.compile(
     r"""(?: = | \s+ )
@@ -41,7 +43,9 @@ _VALUE = re.compile(
         (?!\S)""",
     re.DOTALL | re.VERBOSE,
 )
-_GOAL_ID = re.compile(r"(?=[a-f]*\d|[a-f]{8})[0-9a-f]{4,16}(?!\S)")
+_GOAL_ID = re.compile(r"(?=[a-f]*\d|[a-f]{8})[0-9a-f]{1,16}(?!\S)")
+# Before a condition, a number or a short word is more likely the condition's.
+_UNMISTAKABLE_ID = re.compile(r"(?!\d{1,7}\s)(?=[a-f]*\d)([0-9a-f]{4,16})\s+")
 
 
 class Request(Value, frozen=True):
@@ -57,9 +61,9 @@ def parse_command(text: str) -> Request:
     """A reserved word counts only where the rest fits it, so "clear the build cache" sets a goal."""
     if len(text) > MAX_COMMAND_CHARS:
         raise Refused(f"The command is too long: it has more than {MAX_COMMAND_CHARS:,} characters.")
-    text = re.sub(r"\A/(?:donewhen|goal)(?:\s+|\Z)", "", text.strip())
+    text = re.sub(r"\A(?:/(?:donewhen|goal)(?:\s+|\Z))++", "", text.strip())
     first, rest = [*text.split(maxsplit=1), "", ""][:2]
-    word = first.lower()
+    word = first.lower() if rest else first.lower().rstrip(".!?")
     if not text:
         return Request("status")
     if word in ("help", "--help", "-h") and not rest:
@@ -67,12 +71,17 @@ def parse_command(text: str) -> Request:
     if word in _VERBS_WITH_AN_ID and (request := _about_a_goal(_VERBS_WITH_AN_ID[word], rest)):
         return request
     if word == "edit":
-        request = _with_condition("edit", rest)
-        if request.checks or request.protect or request.flags:
-            raise Refused("edit changes only the condition. To change more, set the goal again.")
-        return request
+        return _edit(rest)
     sets = word == "set" and not re.match(r"up\b", rest, re.IGNORECASE)
     return _with_condition("set", rest if sets else text)
+
+
+def _edit(rest: str) -> Request:
+    goal_id = _UNMISTAKABLE_ID.match(rest)
+    request = _with_condition("edit", rest[goal_id.end() if goal_id else 0 :])
+    if request.checks or request.protect or request.flags:
+        raise Refused("edit changes only the condition. To change more, set the goal again.")
+    return Request("edit", request.condition, goal_id[1] if goal_id else None)
 
 
 def _about_a_goal(verb: Verb, rest: str) -> Request | None:
@@ -81,11 +90,14 @@ def _about_a_goal(verb: Verb, rest: str) -> Request | None:
     if options and not _NEXT_OPTION.match(options):
         return None
     found: list[tuple[str, str]] = []
-    _require_nothing(_read_options(options, found))
-    request = _request(verb, None, found, goal_id[0] if goal_id else None)
-    if request.checks or request.protect or (request.flags and verb not in ("resume", "take")):
-        raise Refused(f"{verb} does not take {option_name(found[0][0])}.")
-    return request
+    left_over = _read_options(options, found)
+    if unknown := _NEXT_OPTION.match(left_over):
+        raise Refused(f"{verb} does not take --{unknown['name']}. If this is a condition, put set before it.")
+    _require_nothing(left_over)
+    for name, _ in found:
+        if name in _LISTS or verb not in ("resume", "take"):
+            raise Refused(f"{verb} does not take {option_name(name)}.")
+    return _request(verb, None, found, goal_id[0] if goal_id else None)
 
 
 def _with_condition(verb: Verb, text: str) -> Request:
@@ -99,11 +111,15 @@ def _with_condition(verb: Verb, text: str) -> Request:
     return request
 
 
+def _setting_name(option: str) -> str:
+    return option.lower().replace("-", "_")
+
+
 def _is_ours(name: str | None) -> bool:
     """Other options belong to the condition. A misspelt limit does not: ignoring it would be a runaway."""
     if name is None:
         return False
-    name = name.replace("-", "_")
+    name = _setting_name(name)
     if name in _OPTIONS:
         return True
     if len(name) < 20 and (close := get_close_matches(name.removeprefix("max_"), LIMIT_SETTINGS, 1, 0.75)):
@@ -118,7 +134,7 @@ def _read_options(text: str, found: list[tuple[str, str]]) -> str:
     """Adds the options at the start of the text to `found`, and returns what follows them."""
     position = 0
     while (option := _NEXT_OPTION.match(text, position)) and _is_ours(option["name"]):
-        name, position = option["name"].replace("-", "_"), option.end()
+        name, position = _setting_name(option["name"]), option.end()
         if name == "take":
             found.append((name, ""))
         elif name in _SWITCHES and not text.startswith("=", position):

@@ -1,5 +1,7 @@
 """The judging step: build a view, ask, read the reply."""
 
+import re
+
 from msgspec.structs import replace
 
 from donewhen.domain.commands import FailureReport, VerdictReport
@@ -49,8 +51,13 @@ def _cleaned(verdict: Verdict, book: EvidenceBook) -> Verdict:
         Criterion(
             book.clean(criterion.criterion),
             criterion.met,
-            tuple(book.clean(name).strip(" []").upper() for name in criterion.evidence),
+            tuple(name for citation in criterion.evidence for name in _names(book.clean(citation))),
         )
         for criterion in verdict.criteria
     )
     return replace(verdict, criteria=criteria, reason=book.clean(verdict.reason))
+
+
+def _names(citation: str) -> list[str]:
+    """Models also write "[e7]" and "E7, E9". What names no item is kept, and so counts as not shown."""
+    return re.findall(r"\bE[0-9]+\b", citation.upper()) or [citation]

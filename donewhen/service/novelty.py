@@ -7,41 +7,60 @@ from hashlib import blake2b
 from donewhen.domain.values import Item
 from donewhen.projections.ledger import Ledger
 
-COMPARED_CHARS = 4096
 MOST_RECORDED = 64
 
-_TIMINGS = re.compile(
-    r"(?<![\d.])\d+(?:"
-    r"(?:[.,]\d+)?\s?(?:[nuµm]?s|m|h|secs?|seconds?|milliseconds?|mins?|minutes?)(?![a-z])"  # 1.5s, 12 ms
-    r"|:\d\d:\d\d(?:[.,]\d+)?"  # 09:30:05.123
-    r")"
+_LABELLED = rb"""[\w"']{0,12}+[:= ]++[\d.]++"""
+# Each starts with a digit or a literal, which `re` scans for quickly.
+_TIMINGS = [
+    re.compile(
+        rb"[0-9](?<![\d.][0-9])\d*+(?:"
+        rb"(?:[.,]\d++)?+ ?(?:(?:[num]|\xc2\xb5)?s|m|h|secs?|(?:milli)?seconds?|mins?|minutes?)(?![a-z])"
+        rb"|:\d\d:\d\d(?:[.,]\d++)?|:\d\d\.\d++"  # 09:30:05.123, 00:01.234
+        rb")"
+    ),
+    re.compile(rb"ime(?<=[Tt]ime)" + _LABELLED),
+    re.compile(rb"ook(?<=[Tt]ook)" + _LABELLED),
+    re.compile(rb"lapsed" + _LABELLED),
+    re.compile(rb"uration(?<=[Dd]uration)" + _LABELLED),
+]
+_PADDING = b" =\n"  # its width follows the timings
+
+_READS_STATUS = re.compile(
+    r"(?:\S*python\S* -m |uvx |uv run |\S*/)?donewhen(?: +--json)?(?: +(?:status|log|list)\b.*| +[|>2].*)?"
 )
-_READS_STATUS = re.compile(r"(?:\w+: )?(?:\S*/)?donewhen(?: +(?:status|log|list)\b[^;&\n]*| +--json)? *")
+_DOES_NOTHING = re.compile(r"(?:cd|sleep) .*|true|")
 
 
 def new_results(items: Sequence[Item], ledger: Ledger, short_id: str) -> tuple[str, ...]:
-    fingerprints = (_fingerprint(item, short_id) for item in items if _is_result(item))
-    fresh = dict.fromkeys(mark for mark in fingerprints if mark and not ledger.has_seen(mark))
-    return tuple(fresh)[-MOST_RECORDED:]
+    fresh: dict[str, None] = {}
+    for item in filter(_is_result, reversed(items)):
+        if (mark := _fingerprint(item, short_id)) and not ledger.has_seen(mark):
+            fresh[mark] = None
+        if len(fresh) == MOST_RECORDED:
+            break
+    return tuple(reversed(fresh))
 
 
 def _is_result(item: Item) -> bool:
     """A plain command's output, which has a title, stands for a tool result."""
     is_call = item.origin == "tool" or (item.origin == "agent" and bool(item.title))
-    return is_call and not _READS_STATUS.fullmatch(item.title)
+    return is_call and not _only_reads_status(item.title)
+
+
+def _only_reads_status(title: str) -> bool:
+    commands = (part.strip() for part in re.split(r"&&|\|\||[;\n]", re.sub(r"\A\w+: ", "", title)))
+    working = [command for command in commands if not _DOES_NOTHING.fullmatch(command)]
+    return bool(working) and all(map(_READS_STATUS.fullmatch, working))
 
 
 def _fingerprint(item: Item, short_id: str) -> str | None:
     text = item.text
-    if len(text) > 2 * COMPARED_CHARS:
-        # Whole lines, so that a timing which gains a digit does not move the cut.
-        text = "\n".join(text[:COMPARED_CHARS].split("\n")[:20] + text[-COMPARED_CHARS:].split("\n")[-20:])
-    if item.origin == "agent":
-        text = "".join(paragraph for paragraph in text.split("\n\n") if not _is_status(paragraph, short_id))
+    if short_id in text:  # the goal's own status differs on every turn
+        name = re.escape(short_id)
+        text = re.sub(rf'Goal {name} is .*(?:\n  .*)*|\{{"id":"{name}.*', "", text)
         if not text.strip():
             return None
-    return blake2b(f"{item.title}\0{_TIMINGS.sub('', text)}".encode(), digest_size=6).hexdigest()
-
-
-def _is_status(paragraph: str, short_id: str) -> bool:
-    return paragraph.lstrip().startswith((f"Goal {short_id} is ", f'{{"id":"{short_id}'))
+    data = text.encode()
+    for timing in _TIMINGS:
+        data = timing.sub(b"", data)
+    return blake2b(item.title.encode() + b"\0" + data.translate(None, _PADDING), digest_size=6).hexdigest()

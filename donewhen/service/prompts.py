@@ -1,12 +1,14 @@
 """What the agent is told. Prompts are short, and only ever added to the end of the conversation."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from donewhen.domain.goal import Goal
 from donewhen.domain.steps import RunTurn
 from donewhen.domain.values import TurnReason
+from donewhen.service.clues import Clues
 from donewhen.service.evidence import EvidenceBook
-from donewhen.service.excerpts import both_ends
+from donewhen.service.excerpts import excerpt
 from donewhen.service.views import quote
 
 CHECK_OUTPUT_BYTES = 3000
@@ -15,7 +17,7 @@ BRIEFING_ITEM_BYTES = 1500
 _AUTOMATIC = "[donewhen] This message is automatic. It is not from the person, and approves nothing."
 _OPENINGS: dict[TurnReason, str] = {
     "continue": "The goal is not met yet. Keep working.",
-    "prompt": "The goal is not met yet. Keep working.",
+    "prompt": "The person has written, and their message comes first. The goal is not met yet.",
     "notice": "Background work has ended. Look at its result, then keep working.",
     "resume": "The goal has been resumed. Look at where the work stands, then keep working.",
     "waited": "The wait is over. Look again, then keep working.",
@@ -51,11 +53,13 @@ def _rules(goal: Goal) -> Iterator[str]:
         yield "After each turn these checks are run, and each must exit 0:\n" + _listed(goal.terms.checks)
     if goal.terms.protect:
         yield "Do not change, add or remove anything that matches:\n" + _listed(goal.terms.protect)
+    yield "Do the real work: weakening tests or hard-coding results does not meet the goal."
     if goal.crew.judge:
+        word = "your report" if goal.policy.trust_agent else "never your word alone"
         yield (
-            "A separate judge decides from your commands, their output and the changed files, not from "
-            "your word, so run whatever proves each part after your last change. If you need the person, "
-            "or the goal cannot be met, say so plainly and show why."
+            f"A separate judge reads your commands, their output and the changed files, and takes {word}. "
+            "After your last change, run whatever proves each part. If you need the person, must wait for "
+            "something, or find that the goal cannot be met, say so plainly and show why."
         )
 
 
@@ -69,14 +73,17 @@ def _briefing(goal: Goal, book: EvidenceBook) -> Iterator[str]:
     for number in filter(ledger.counts, ledger.person_items[-5:]):
         yield f"The person said earlier:\n{_excerpt(goal, book, number)}"
     if ledger.workspace_item:
-        yield f"Earlier turns changed these files:\n{_excerpt(goal, book, ledger.workspace_item)}"
-    if last_words := next((number for number in ledger.newest_first() if ledger.letter(number) == "a"), None):
+        yield f"The changes to files so far:\n{_excerpt(goal, book, ledger.workspace_item)}"
+    recent = islice(ledger.newest_first(), 100)
+    if last_words := next((number for number in recent if ledger.letter(number) == "a"), None):
         yield f"The agent's last words were:\n{_excerpt(goal, book, last_words)}"
 
 
 def _guard_failures(goal: Goal, book: EvidenceBook) -> Iterator[str]:
     if goal.guards is None or not goal.veto:
         return
+    if goal.turn_why == "resume":
+        yield "This is how things stood before the pause."
     if goal.guards.tampered:
         yield "Put these protected paths back as they were:\n" + _listed(goal.guards.tampered)
     results = zip(goal.guards.checks, book.ledger().check_items, strict=False)
@@ -87,4 +94,5 @@ def _guard_failures(goal: Goal, book: EvidenceBook) -> Iterator[str]:
 
 
 def _excerpt(goal: Goal, book: EvidenceBook, number: int, max_bytes: int = BRIEFING_ITEM_BYTES) -> str:
-    return quote(both_ends(book.exhibit(number, goal.tree).item.text, max_bytes))
+    text = book.exhibit(number, goal.tree).item.text
+    return quote(excerpt(text, max_bytes, Clues(goal.terms.condition).places_in))

@@ -8,6 +8,7 @@ from donewhen.domain.commands import FailureReport, GuardsReport, TurnReport
 from donewhen.domain.errors import WorkspaceError
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import CheckResult, Failure, Guards, Item
+from donewhen.projections.ledger import Ledger
 from donewhen.service.evidence import EvidenceBook
 from donewhen.service.novelty import new_results
 from donewhen.service.ports import CheckRun, TurnResult, TurnWatch, Workspace
@@ -17,8 +18,9 @@ LISTED_ENTRY_BYTES = 300
 
 
 def report_turn(goal: Goal, result: TurnResult, workspace: Workspace, book: EvidenceBook) -> TurnReport:
+    ledger = book.ledger()
     try:
-        tree, files = _files(goal, workspace)
+        tree, files = _files(goal, workspace, ledger)
     except WorkspaceError as error:  # the turn happened all the same, and must be recorded
         tree, files = goal.tree, [Item("workspace", f"The files could not be read: {error}")]
     items = book.cleaned([*result.items, *files])
@@ -29,7 +31,7 @@ def report_turn(goal: Goal, result: TurnResult, workspace: Workspace, book: Evid
         ending=result.ending,
         failure=failure and replace(failure, message=book.clean(failure.message)),
         evidence=book.store(items),
-        new_results=new_results(items, book.ledger(), goal.short_id),
+        new_results=new_results(items, ledger, goal.short_id),
         background=_brief(result.background, book),
         refused=_brief(result.refused, book),
         conversation=result.conversation,
@@ -44,7 +46,7 @@ def run_guards(
     results, items = [], []
     try:
         # Before the checks, which run the agent's code and could put the protected files back.
-        tampered = _brief(tuple(_tampered(goal, workspace, book)), book)
+        tampered = tuple(_tampered(goal, workspace, book))
         for command in goal.terms.checks:
             watch.doing(command)
             run = workspace.run_check(command, goal.policy.check_timeout, watch)
@@ -53,21 +55,25 @@ def run_guards(
             results.append(result_of(command, run))
             items.append(Item("check", run.output, str(results[-1])))
             watch.saw(items[-1])
-        tree, files = _files(goal, workspace)
+        if results:  # and after them, as that code could also alter the files
+            tampered += tuple(_tampered(goal, workspace, book))
+        tree, files = _files(goal, workspace, book.ledger())
     except WorkspaceError as error:
         return FailureReport(Failure("needs_fix", book.clean(str(error))))
-    return GuardsReport(Guards(tuple(results), tampered), tree, book.store(book.cleaned(items + files)))
+    guards = Guards(tuple(results), _brief(tampered, book))
+    return GuardsReport(guards, tree, book.store(book.cleaned(items + files)))
 
 
 def result_of(command: str, run: CheckRun) -> CheckResult:
     return CheckResult(command, run.exit_code, round(run.seconds, 3))
 
 
-def _files(goal: Goal, workspace: Workspace) -> tuple[str, list[Item]]:
+def _files(goal: Goal, workspace: Workspace, ledger: Ledger) -> tuple[str, list[Item]]:
+    """Even "nothing changed" is an item, for the judge to cite when the condition forbids a change."""
     tree = workspace.snapshot()
-    if tree == goal.tree:
+    if tree == ledger.listed_tree:
         return tree, []
-    changes = workspace.changes(goal.baseline.tree, tree)
+    changes = "" if tree == goal.baseline.tree else workspace.changes(goal.baseline.tree, tree)
     return tree, [Item("workspace", changes or "No file differs from when the goal was set.")]
 
 

@@ -12,9 +12,8 @@ from msgspec.structs import replace
 from donewhen.domain.values import Verdict
 
 MAX_REPLY_CHARS = 64 * 1024
-MOST_BROKEN_OBJECTS = 64
 
-_OBJECT_START = re.compile(r'\{\s*"')
+_OBJECT_START = re.compile(r'\{\s*+(?:"|\Z)')
 
 
 class UnreadableReply(ValueError):
@@ -32,7 +31,7 @@ def parse_verdict(reply: str) -> Verdict:
         raise UnreadableReply("it held no complete verdict")
     if any(other != found[0] for other in found):
         raise UnreadableReply("it held conflicting verdicts")
-    # A second verdict may have been cut off, or may sit inside another object.
+    # A second verdict may sit inside another object, or in the prose.
     if len(re.findall(r'(?<!\\)"verdict"\s*:', reply)) > len(found):
         raise UnreadableReply("it held conflicting verdicts")
     return found[0]
@@ -40,16 +39,16 @@ def parse_verdict(reply: str) -> Verdict:
 
 def _objects_in(reply: str) -> Iterator[dict[str, Any]]:
     decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
-    position = broken = 0
-    while broken < MOST_BROKEN_OBJECTS and (start := _OBJECT_START.search(reply, position)):
+    position = 0
+    while start := _OBJECT_START.search(reply, position):
         try:
             value, position = decoder.raw_decode(reply, start.start())
         except UnreadableReply:
             raise
         except (ValueError, RecursionError):
-            position, broken = start.end(), broken + 1
-        else:
-            yield value
+            # What is whole may be a quotation inside the broken object, or a draft that it was to replace.
+            raise UnreadableReply("its JSON was cut off or malformed") from None
+        yield value
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

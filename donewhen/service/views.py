@@ -1,19 +1,24 @@
 """What the judge is shown: a bounded choice of the evidence, quoted so that none of it can pass for ours."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator
 from itertools import islice
+from math import log2
 from typing import NamedTuple
 
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import Origin
 from donewhen.projections.ledger import Ledger
+from donewhen.service.clues import Clues
 from donewhen.service.evidence import EvidenceBook, Exhibit
-from donewhen.service.excerpts import both_ends
+from donewhen.service.excerpts import both_ends, excerpt
 
 USUAL_BYTES = 24 * 1024
 WIDE_BYTES = 256 * 1024
+SEARCHED_PER_BYTE_SHOWN = 64  # bounds the search for older items, so that its cost stays flat
 _FRAME_BYTES = 128  # an item's heading, and the mark for a gap before it
 _SMALLEST_EXCERPT = 256
+_QUOTE = "> "
 
 
 class View(NamedTuple):
@@ -25,61 +30,96 @@ class View(NamedTuple):
 class _Group(NamedTuple):
     numbers: Iterable[int]  # most wanted first
     each: float  # the share of the view that an item is sure of
-    together: float  # the share that the group may claim in that way
+    together: float  # the share that the group may claim in that way, though it always gets one item
 
 
 class _Slot(NamedTuple):
     exhibit: Exhibit
-    quoted: str
+    call: str
+    body: str
     size: int
     sure_of: int
 
 
 def build_view(goal: Goal, book: EvidenceBook, *, wide: bool, budget: int) -> View:
-    ledger = book.ledger()
+    ledger, clues = book.ledger(), Clues(goal.terms.condition)
+    since = 0 if wide else ledger.judged_through
     slots: dict[int, _Slot] = {}
+    calls = _exhibits(goal, book, _newest(ledger, since, "t"), slots)
+    groups = [
+        _Group(reversed(ledger.person_items), 1 / 16, 1 / 6),
+        _Group(_failed_checks_first(goal, ledger), 1 / 5 / max(len(ledger.check_items), 2), 1 / 4),
+        # An edited test may be anywhere in the diff, so the view that confirms success has room for it all.
+        _Group(filter(None, [ledger.workspace_item]), 0.3 if wide else 1 / 8, 0),
+        _Group(islice(_newest(ledger, since, "at"), 3), 1 / 32 if wide else 1 / 16, 1 / 4),
+        _Group(ledger.cited, 1 / 64 if wide else 1 / 32, 1 / 5),
+        _Group(
+            _most_telling(calls, clues, budget * SEARCHED_PER_BYTE_SHOWN), 1 / 64 if wide else 1 / 24, 1 / 4
+        ),
+        _Group(ledger.newest_first(since), 1 / 128 if wide else 1 / 48, 1),
+    ]
     room = budget - _FRAME_BYTES
-    for group in _groups(ledger, wide):
-        floor = max(0, room - int(budget * group.together))
-        for number in group.numbers:
-            if number in slots or not ledger.counts(number):
-                continue
-            slot = _slot(book.exhibit(number, goal.tree), int(budget * group.each))
+    for group in groups:
+        floor, group_floor = 0, max(0, room - int(budget * group.together))
+        for exhibit in _exhibits(goal, book, filter(ledger.counts, group.numbers), slots):
+            slot = _slot(exhibit, int(budget * group.each))
             if room - slot.sure_of - _FRAME_BYTES < floor:
                 break
-            slots[number] = slot
-            room -= slot.sure_of + _FRAME_BYTES
+            slots[exhibit.number] = slot
+            room, floor = room - slot.sure_of - _FRAME_BYTES, group_floor
     sizes = _share_out(slots, room)
     uncut = all(sizes[number] == slot.size for number, slot in slots.items())
     return View(
-        text="\n".join(_lay_out(slots, sizes, ledger.count)),
+        text="\n".join(_lay_out(slots, sizes, ledger.count, clues)),
         shown={slot.exhibit.name: slot.exhibit.item.origin for slot in slots.values()},
         whole=uncut and all(number in slots for number in ledger.newest_first()),
     )
 
 
-def _groups(ledger: Ledger, wide: bool) -> list[_Group]:
-    since = 0 if wide else ledger.judged_through
-    return [
-        _Group(reversed(ledger.person_items), 1 / 16, 1 / 6),
-        _Group(ledger.check_items, 1 / 5 / max(len(ledger.check_items), 2), 1 / 3),
-        _Group(filter(None, [ledger.workspace_item]), 1 / 8, 1 / 4),
-        _Group(islice(ledger.newest_first(since), 4), 1 / 16, 1 / 3),
-        _Group(ledger.cited, 1 / 32, 1 / 5),
-        _Group(ledger.newest_first(since), 1 / 128 if wide else 1 / 48, 1),
-    ]
-
-
 def quote(text: str) -> str:
     """Every line is marked, whatever character ended the one before, so none can pose as a heading."""
-    return "> " + "\n> ".join(text.splitlines())
+    return _QUOTE + f"\n{_QUOTE}".join(text.splitlines())
+
+
+def _exhibits(
+    goal: Goal, book: EvidenceBook, numbers: Iterable[int], taken: Container[int]
+) -> Iterator[Exhibit]:
+    return (book.exhibit(number, goal.tree) for number in numbers if number not in taken)
+
+
+def _newest(ledger: Ledger, since: int, letters: str) -> Iterator[int]:
+    return (number for number in ledger.newest_first(since) if ledger.letter(number) in letters)
+
+
+def _failed_checks_first(goal: Goal, ledger: Ledger) -> list[int]:
+    results = zip(ledger.check_items, goal.guards.checks if goal.guards else (), strict=False)
+    return [number for number, check in results if check.exit_code != 0] + ledger.check_items
+
+
+def _most_telling(newest_first: Iterable[Exhibit], clues: Clues, search_bytes: int) -> Iterator[int]:
+    """The calls that name the condition's rarest terms, in their own words or briefly in their result."""
+    found: dict[str, tuple[int, list[bytes], float]] = {}
+    for exhibit in newest_first:
+        title, text = exhibit.item.title, exhibit.item.text
+        if title not in found:  # an old success must never be fetched without the rerun that undid it
+            terms = clues.terms_in(title) * 2 + clues.terms_in(text)
+            found[title] = exhibit.number, terms, log2(2 + len(text) / 1024)
+        if (search_bytes := search_bytes - max(len(text), 1024)) < 0:
+            break
+    spread = Counter(term for _, terms, _ in found.values() for term in set(terms))
+    scores = {
+        number: sum(1 / spread[term] for term in terms) / bulk for number, terms, bulk in found.values()
+    }
+    yield from sorted(filter(scores.get, scores), key=lambda number: -scores[number])
 
 
 def _slot(exhibit: Exhibit, share: int) -> _Slot:
     item = exhibit.item
-    quoted = quote(f"[{item.title}]\n{item.text}" if item.title else item.text)
-    size = len(quoted.encode())
-    return _Slot(exhibit, quoted, size, min(size, max(share, _SMALLEST_EXCERPT)))
+    # On one line, so that a call cannot pass off its own later lines as its result.
+    call = f"{_QUOTE}[{' ⏎ '.join(item.title.splitlines())}]\n" if item.title else ""
+    body = quote(item.text)
+    size = len(call.encode()) + len(body.encode())
+    return _Slot(exhibit, call, body, size, min(size, max(share, _SMALLEST_EXCERPT)))
 
 
 def _share_out(slots: dict[int, _Slot], room: int) -> dict[int, int]:
@@ -93,16 +133,21 @@ def _share_out(slots: dict[int, _Slot], room: int) -> dict[int, int]:
     return sizes
 
 
-def _lay_out(slots: dict[int, _Slot], sizes: dict[int, int], count: int) -> Iterator[str]:
+def _lay_out(slots: dict[int, _Slot], sizes: dict[int, int], count: int, clues: Clues) -> Iterator[str]:
     previous = 0
     for number, slot in sorted(slots.items()):
         yield from _gap(previous + 1, number - 1)
-        exhibit = slot.exhibit
-        outdated = ", OUTDATED" if exhibit.outdated else ""
-        yield f"{exhibit.name} from {exhibit.item.origin}, turn {exhibit.turn}{outdated}"
-        yield both_ends(slot.quoted, sizes[number], tail_prefix="> ")
+        yield _heading(slot.exhibit)
+        size = sizes[number]
+        call = both_ends(slot.call, max(size // 2, size - len(slot.body.encode())), _QUOTE)
+        yield call + excerpt(slot.body, size - len(call.encode()), clues.places_in, _QUOTE)
         previous = number
     yield from _gap(previous + 1, count)
+
+
+def _heading(exhibit: Exhibit) -> str:
+    age = ", OUTDATED" if exhibit.outdated else ", before the checks wrote files" if exhibit.pre_check else ""
+    return f"{exhibit.name} from {exhibit.item.origin}, turn {exhibit.turn}{age}"
 
 
 def _gap(first: int, last: int) -> Iterator[str]:
