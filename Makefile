@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint soak bench docs clean
+.PHONY: demo test lint soak bench fuzz docs clean
 
 demo: .venv/.product
 	@$(BIN)/donewhen demo
@@ -24,6 +24,11 @@ soak: .venv/.dev .tools/.claude
 bench: .venv/.dev .tools/.claude .tools/.redis
 	$(BIN)/python -m ops.bench
 
+# FUZZ_SECONDS for each parser.
+FUZZ_SECONDS ?= 60
+fuzz: .venv/.fuzz
+	for parser in grammar stream verdicts; do $(BIN)/python -m ops.fuzz $$parser $(FUZZ_SECONDS) || exit; done
+
 docs: .venv/.dev
 	$(BIN)/python -m ops.generate_docs
 
@@ -37,6 +42,10 @@ clean:
 
 .venv/.dev: .venv/.product
 	$(PIP) --editable '.[dev]'
+	@touch $@
+
+.venv/.fuzz: .venv/.dev
+	$(PIP) atheris
 	@touch $@
 
 # Claude Code's makers ship its binary inside this package, so the tests need no Node.
