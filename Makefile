@@ -24,7 +24,6 @@ soak: .venv/.dev .tools/.claude
 bench: .venv/.dev .tools/.claude .tools/.redis
 	$(BIN)/python -m ops.bench
 
-# FUZZ_SECONDS for each parser.
 FUZZ_SECONDS ?= 60
 fuzz: .venv/.fuzz
 	for parser in grammar stream verdicts; do $(BIN)/python -m ops.fuzz $$parser $(FUZZ_SECONDS) || exit; done

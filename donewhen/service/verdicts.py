@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from math import inf
 from typing import Any
 
 import msgspec
@@ -60,8 +59,10 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _validated(value: dict[str, Any]) -> Verdict:
     try:
-        verdict = msgspec.convert({"criteria": [], **value}, Verdict)
-    except (msgspec.ValidationError, UnicodeError) as error:
+        # By way of bytes, because JSON can spell half a character, which could not be stored.
+        data = json.dumps({"criteria": [], **value}, ensure_ascii=False).encode(errors="replace")
+        verdict = msgspec.json.decode(data, type=Verdict)
+    except (msgspec.DecodeError, RecursionError) as error:
         raise UnreadableReply(f"its verdict was malformed: {error}") from error
     seconds = verdict.wait_seconds
-    return replace(verdict, wait_seconds=seconds if seconds is not None and 0 < seconds < inf else None)
+    return replace(verdict, wait_seconds=seconds if seconds is not None and seconds > 0 else None)
