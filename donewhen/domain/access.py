@@ -4,7 +4,6 @@ from donewhen.domain import commands as c
 from donewhen.domain.errors import Refused
 from donewhen.domain.goal import Goal
 
-_NOT_FOR_AGENTS = (c.Set, c.Edit, c.Resume, c.Clear, c.Take, c.Fork, c.Prompt)
 _FOR_THE_OWNER = (c.Set, c.Edit, c.Resume, c.Prompt, c.Rewind, c.SeeMode)
 _ALWAYS_FROM_A_TERMINAL = (c.Pause, c.Clear)
 
@@ -18,7 +17,7 @@ def owns(actor: c.Actor, goal: Goal) -> bool:
 
 def require_access(goal: Goal | None, command: c.Command) -> None:
     actor = command.actor
-    if actor.role == "agent" and isinstance(command, _NOT_FOR_AGENTS):
+    if actor.role == "agent" and not isinstance(command, c.Pause):
         raise Refused("An agent may read its goal's status and pause it. Anything else is for the person.")
     if goal is None or not goal.status.is_open or owns(actor, goal):
         return

@@ -6,7 +6,7 @@ from donewhen.domain import trouble, waiting
 from donewhen.domain.draft import Draft
 from donewhen.domain.goal import Goal
 from donewhen.domain.limits import exhausted, limit_reached
-from donewhen.domain.moves import leave, pause_automatically, see_mode, start_turn, wait
+from donewhen.domain.moves import leave, pause_automatically, review, see_mode, start_turn, wait
 from donewhen.domain.proof import objection_to, proof_of
 from donewhen.domain.steps import AskJudge
 from donewhen.domain.values import Allowance, VerdictKind
@@ -58,17 +58,14 @@ def after_turn(draft: Draft, report: c.TurnReport) -> None:
     cut_by = _limit_that_cut(draft, report)
     record_turn(draft, report)
     see_mode(draft, report.mode)
-    goal = draft.goal
     if report.failure:
         trouble.step_failed(draft, e.StepFailed("turn", report.failure))
     elif report.ending != "finished":
         leave(draft, e.TurnLimited(cut_by) if cut_by else e.Paused("interrupted"))
-    elif report.background and goal.turn_why != "check_in":
+    elif report.background and draft.goal.turn_why != "check_in":
         waiting.wait_for_background(draft, report.background)
-    elif goal.terms.checks or goal.terms.protect:
-        draft.add(e.GuardsStarted())
     else:
-        draft.add(e.JudgingStarted())
+        review(draft)
 
 
 def after_guards(draft: Draft, report: c.GuardsReport) -> None:

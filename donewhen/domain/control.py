@@ -39,11 +39,13 @@ def _require_crew(terms: Terms, crew: Crew) -> None:
 
 def _require_owner(owner: Owner) -> None:
     require_text(owner.directory, "The folder's name")
+    require_text(owner.session, "The session id")
     if not owner.session.strip():
         raise Refused("The session id is empty, so the goal would belong to nobody.")
 
 
 def replace_goal(draft: Draft, command: c.Set) -> None:
+    begin(command)  # a goal that would be refused replaces nothing
     leave(draft, e.Cleared("replaced"))
 
 

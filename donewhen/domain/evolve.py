@@ -66,10 +66,16 @@ def _stop_clock(goal: Goal, time: float) -> Changes:
     return {"seconds": goal.seconds_at(time), "ticking_since": None}
 
 
+def _settled_in(mode: str | None) -> Changes:
+    return {"mode": mode, "mode_to_restore": None, "plan_was_active": mode == "plan"}
+
+
 def _leave(goal: Goal, status: Status, time: float) -> Changes:
     return {
         **_stop_clock(goal, time),
         **_abandon(goal, spare_turn=True),
+        # A mode other than auto is the person's own choice, so there is nothing to restore.
+        **({} if goal.mode == "auto" else _settled_in(goal.mode)),
         "status": status,
         "cause": None,
         "wait": None,
@@ -92,6 +98,7 @@ def _edited(goal: Goal, event: e.Edited) -> Changes:
         **_abandon(goal, spare_turn=True),
         "terms": replace(goal.terms, condition=event.condition),
         "revision": goal.revision + 1,
+        "guards": None,
         "guidance": "",
         "idle_turns": 0,
         "told_to_stop": False,
@@ -127,13 +134,14 @@ def _resumed(goal: Goal, event: e.Resumed) -> Changes:
 
 @_on(e.Taken)
 def _taken(goal: Goal, event: e.Taken) -> Changes:
-    return {**_abandon(goal), "owner": event.owner, "fence": goal.fence + 1, "mode_to_restore": None}
+    return {**_abandon(goal), "owner": event.owner, "fence": goal.fence + 1}
 
 
 @_on(e.Forked)
 def _forked(goal: Goal, event: e.Forked) -> Changes:
     return {
         **_leave(goal, Status.PAUSED, goal.updated_at),
+        **_settled_in((goal.mode == "auto" and goal.mode_to_restore) or goal.mode),
         "cause": "forked",
         "id": event.id,
         "parent": event.parent,
@@ -143,7 +151,6 @@ def _forked(goal: Goal, event: e.Forked) -> Changes:
         "work": None,
         "abandoned": (),
         "conversation": None,
-        "mode_to_restore": None,
     }
 
 
@@ -296,7 +303,7 @@ def _person_spoke(goal: Goal, event: e.PersonSpoke) -> Changes:
 
 @_on(e.HistoryMoved)
 def _history_moved(goal: Goal, event: e.HistoryMoved) -> Changes:
-    return {**_abandon(goal), "unjudged": False, "guards": None, "guidance": ""}
+    return {**_abandon(goal), "wait": None, "unjudged": False, "guards": None, "guidance": ""}
 
 
 @_on(e.ModeSwitched)
@@ -304,8 +311,9 @@ def _mode_switched(goal: Goal, event: e.ModeSwitched) -> Changes:
     if event.why == "raised":
         return {"mode": event.mode, "mode_to_restore": goal.mode_to_restore or goal.mode}
     # While we hold auto mode, what counts for a restart is the mode that it replaced.
-    held = goal.mode_to_restore if event.why == "seen" and goal.status is Status.ACTIVE else None
-    return {"mode": event.mode, "mode_to_restore": held, "plan_was_active": (held or event.mode) == "plan"}
+    if event.why == "seen" and goal.mode_to_restore:
+        return {"mode": event.mode}
+    return _settled_in(event.mode)
 
 
 @_on(e.Paused)

@@ -23,7 +23,10 @@ def start_turn(draft: Draft, why: TurnReason, *, retry: bool = False) -> None:
     """The only place where a turn starts, so the only place that must check the allowances."""
     goal = draft.goal
     if cause := exhausted(goal, draft.now):
-        leave(draft, e.TurnLimited(cause))
+        if goal.unjudged:  # the last allowed turn may have succeeded
+            draft.add(e.GuardsStarted())
+        else:
+            leave(draft, e.TurnLimited(cause))
         return
     if goal.policy.auto_permissions and goal.mode not in (None, "auto"):
         draft.add(e.ModeSwitched("auto", "raised"))
@@ -38,8 +41,19 @@ def carry_on(draft: Draft, why: TurnReason) -> None:
         start_turn(draft, why)
 
 
+def review(draft: Draft) -> None:
+    """Guards come before the judge, unless there are none or they have run on this turn and revision."""
+    goal = draft.goal
+    guards_are_due = (goal.terms.checks or goal.terms.protect) and goal.guards is None
+    draft.add(e.GuardsStarted() if guards_are_due else e.JudgingStarted())
+
+
+def _prompt_can_start_a_turn(draft: Draft) -> bool:
+    return draft.goal.prompt_queued and not exhausted(draft.goal, draft.now)
+
+
 def wait(draft: Draft, reason: WaitReason, seconds: float, note: str) -> None:
-    if draft.goal.prompt_queued:
+    if _prompt_can_start_a_turn(draft):
         start_turn(draft, "prompt")
         return
     since = draft.now if draft.goal.waiting_since is None else draft.goal.waiting_since
@@ -48,7 +62,7 @@ def wait(draft: Draft, reason: WaitReason, seconds: float, note: str) -> None:
 
 def pause_automatically(draft: Draft, cause: PauseCause, reason: str) -> None:
     """A prompt that is already waiting would re-arm the goal, so it starts its turn instead."""
-    if draft.goal.prompt_queued and cause in REARMED_BY_PROMPT:
+    if _prompt_can_start_a_turn(draft) and cause in REARMED_BY_PROMPT:
         start_turn(draft, "prompt")
     else:
         leave(draft, e.Paused(cause, reason))
@@ -57,7 +71,7 @@ def pause_automatically(draft: Draft, cause: PauseCause, reason: str) -> None:
 def leave(draft: Draft, event: e.Paused | e.TurnLimited | e.Achieved | e.Failed | e.Cleared) -> None:
     draft.add(event)
     goal = draft.goal
-    if goal.mode_to_restore is not None and goal.mode == "auto":
+    if goal.mode_to_restore is not None:
         draft.add(e.ModeSwitched(goal.mode_to_restore, "restored"))
 
 

@@ -7,7 +7,7 @@ none can overwrite a pause that a person asked for.
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from donewhen.domain import after_turn, control, trouble, waiting
+from donewhen.domain import after_turn, control, stale, trouble, waiting
 from donewhen.domain import commands as c
 from donewhen.domain.draft import Draft
 from donewhen.domain.errors import Refused
@@ -52,10 +52,11 @@ REWIND = Cell("evidence dropped", control.rewind)
 SEE_MODE = Cell("recorded", control.note_mode)
 SPEND = Cell("recorded", after_turn.record_spend)
 RECORD_TURN = Cell("recorded", after_turn.record_turn)
+STALE = Cell("recorded as stale", stale.record_if_stale)
 
 
-def _while_active(name: str, cell: Cell) -> Row:
-    return Row(name, cell, NOTHING, NOTHING, NOTHING)
+def _while_active(name: str, cell: Cell, otherwise: Cell = NOTHING) -> Row:
+    return Row(name, cell, otherwise, otherwise, otherwise)
 
 
 TABLE: dict[type[c.Command], Row] = {
@@ -96,13 +97,13 @@ TABLE: dict[type[c.Command], Row] = {
         RECORD_TURN,
     ),
     c.GuardsReport: _while_active(
-        "guards", Cell("the next step", after_turn.after_guards, (PAUSED, LIMITED, ACHIEVED))
+        "guards", Cell("the next step", after_turn.after_guards, (PAUSED, LIMITED, ACHIEVED)), STALE
     ),
     c.VerdictReport: _while_active(
-        "verdict", Cell("the next step", after_turn.after_verdict, (PAUSED, LIMITED, ACHIEVED, FAILED))
+        "verdict", Cell("the next step", after_turn.after_verdict, (PAUSED, LIMITED, ACHIEVED, FAILED)), STALE
     ),
     c.FailureReport: _while_active(
-        "failure", Cell("a retry, or Paused", trouble.after_failure, (PAUSED, LIMITED))
+        "failure", Cell("a retry, or Paused", trouble.after_failure, (PAUSED,)), STALE
     ),
     c.PermissionAsked: _while_active("permission prompt", Cell("a wait", waiting.wait_for_permission)),
     c.Wake: _while_active("timer", Cell("the next step", waiting.wake, (PAUSED, LIMITED))),

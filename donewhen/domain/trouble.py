@@ -1,5 +1,6 @@
 """What follows a step that failed: a retry, a wait for a rate limit, or a stop."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from donewhen.domain import commands as c
@@ -44,7 +45,9 @@ def _rate_limited(draft: Draft, failure: Failure) -> None:
     if not goal.policy.wait_on_limit:
         reason = failure.message
         if failure.resets_at is not None:
-            reason += f" It resets at {datetime.fromtimestamp(failure.resets_at, UTC):%Y-%m-%d %H:%M} UTC."
+            with suppress(ValueError, OverflowError, OSError):  # a provider's figure may fit no calendar
+                reset = datetime.fromtimestamp(failure.resets_at, UTC)
+                reason += f" It resets at {reset:%Y-%m-%d %H:%M} UTC."
         pause_automatically(draft, "rate_limited", reason)
         return
     # Waiting as long again as we have waited so far doubles the gap each time.

@@ -3,11 +3,10 @@
 from donewhen.domain import commands as c
 from donewhen.domain import events as e
 from donewhen.domain.draft import Draft
-from donewhen.domain.limits import exhausted
-from donewhen.domain.moves import LONGEST_WAIT_SECONDS, leave, start_turn, wait
+from donewhen.domain.moves import LONGEST_WAIT_SECONDS, leave, review, start_turn, wait
 from donewhen.domain.steps import RunTurn, Wait, Work
 from donewhen.domain.trouble import step_failed
-from donewhen.domain.values import Failure, TurnReason
+from donewhen.domain.values import Failure
 
 MOST_CHECK_INS = 3
 
@@ -48,7 +47,7 @@ def _wake_from(draft: Draft, waiting: Wait, wake: c.Wake) -> None:
     elif waiting.reason == "background":
         draft.add(e.WaitEnded())
         if wake.because == "agent_woke":
-            _turn_if_allowed(draft, "notice")
+            start_turn(draft, "notice")
         else:
             draft.add(e.GuardsStarted())
 
@@ -62,21 +61,13 @@ def _time_is_up(draft: Draft, waiting: Wait) -> None:
     if waiting.reason == "verdict":
         start_turn(draft, "waited")
     elif waiting.reason == "background":
-        _turn_if_allowed(draft, "check_in")
+        start_turn(draft, "check_in")
     elif goal.failed_step == "turn":
         start_turn(draft, goal.turn_why, retry=True)
     elif goal.failed_step == "judge" and waiting.reason == "retry":
-        draft.add(e.JudgingStarted())
+        review(draft)
     else:  # a rate limit can last hours, and the files may have changed in that time
         draft.add(e.GuardsStarted())
-
-
-def _turn_if_allowed(draft: Draft, why: TurnReason) -> None:
-    """With no allowance left, the turn that is still unjudged gets its verdict instead."""
-    if exhausted(draft.goal, draft.now):
-        draft.add(e.GuardsStarted())
-    else:
-        start_turn(draft, why)
 
 
 def _give_up_if_overdue(draft: Draft, work: Work) -> None:
