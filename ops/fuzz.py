@@ -22,7 +22,9 @@ def fuzz(parser: str, seconds: str) -> None:
     escaped = ("".join(f"\\x{byte:02x}" for byte in word.encode()) for word in WORDS[parser])
     dictionary.write_text("".join(f'"{word}"\n' for word in escaped))
     options = {"max_total_time": seconds, "timeout": 5, "dict": dictionary, "artifact_prefix": f"{folder}/"}
-    atheris.Setup([parser, str(corpus), *(f"-{name}={value}" for name, value in options.items())], TARGETS[parser])
+    atheris.Setup(
+        [parser, str(corpus), *(f"-{name}={value}" for name, value in options.items())], TARGETS[parser]
+    )
     atheris.Fuzz()
 
 

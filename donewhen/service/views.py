@@ -71,7 +71,7 @@ def build_view(goal: Goal, book: EvidenceBook, *, wide: bool, budget: int) -> Vi
     uncut = all(sizes[number] == slot.size for number, slot in slots.items())
     return View(
         text="\n".join(_lay_out(slots, sizes, ledger.count, clues)),
-        shown={slot.exhibit.name: slot.exhibit.item.origin for slot in slots.values()},
+        shown={slot.exhibit.name: slot.exhibit.item.origin for _, slot in sorted(slots.items())},
         whole=uncut and all(number in slots for number in ledger.newest_first()),
     )
 

@@ -48,8 +48,12 @@ def large_turns(scratch: Path) -> Iterator[Row]:
 
 def long_run(scratch: Path) -> Iterator[Row]:
     trace = with_donewhen(Workload(1000), scratch)
-    early, late = _ms(trace.pauses[4:15]), _ms(trace.pauses[-11:])
-    yield Row("pause near turn 1,000 against our own near turn 10", early, late, "ms", at_most=1.1)
+    for measure, pauses in (
+        ("pause near turn 1,000 against our own near turn 10", trace.pauses),
+        # After the judge, the host builds its next request, which holds the whole conversation.
+        ("the part of it before the judge is asked", trace.until_judge),
+    ):
+        yield Row(measure, _ms(pauses[4:15]), _ms(pauses[-11:]), "ms", at_most=1.1)
     early, late = trace.memory[9] / MB, trace.memory[-1] / MB
     yield Row("driver's memory at turn 1,000 against turn 10", early, late, "MB", at_most=1.1)
     yield Row("the same against its ceiling", 200, late, "MB", at_most=1)

@@ -40,6 +40,7 @@ class Trace:
     judge_bytes: int = 0
     judged_turns: list[int] = field(default_factory=list)  # an entry for each call
     pauses: list[float] = field(default_factory=list)  # seconds from a turn's last reply to the next request
+    until_judge: list[float] = field(default_factory=list)  # and from that reply to the judge's request
     memory: list[int] = field(default_factory=list)  # of the process that was started, without its children
 
 
@@ -93,6 +94,8 @@ class _Run:
 
     def _judge(self, request: Request) -> Reply:
         """It knows only what the request shows, and answers in the form that its asker expects."""
+        if self._previous and self._previous.answered and self._turn not in self._trace.judged_turns[-1:]:
+            self._trace.until_judge.append(request.received - self._previous.answered)
         self._trace.judge_bytes += request.size
         self._trace.judged_turns.append(self._turn)
         text, request.body["messages"] = request.text, []

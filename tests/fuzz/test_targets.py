@@ -22,5 +22,7 @@ def test_a_seed_with_anything_spliced_in(parser, data):
     seed = data.draw(st.sampled_from(SEEDS[parser])).encode()
     start = data.draw(st.integers(0, len(seed)))
     end = start + data.draw(st.integers(0, 12))
-    words = data.draw(st.lists(st.sampled_from(WORDS[parser]).map(str.encode) | st.binary(max_size=3), max_size=4))
+    words = data.draw(
+        st.lists(st.sampled_from(WORDS[parser]).map(str.encode) | st.binary(max_size=3), max_size=4)
+    )
     TARGETS[parser](seed[:start] + b"".join(words) + seed[end:])
