@@ -9,13 +9,13 @@ import psutil
 T = TypeVar("T")
 
 
-def wait_until(condition: Callable[[], T | None], timeout: float = 20) -> T:
+def wait_until(condition: Callable[[], T | None], timeout: float = 20, every: float = 0.005) -> T:
     """Returns the condition's first true value."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise AssertionError(f"{condition} was still false after {timeout} s")
-        time.sleep(0.005)
+        time.sleep(every)
     return value
 
 
