@@ -94,7 +94,9 @@ def test_between_the_turns_of_claude_code(user, model, step):
     assert "touch ok" in str(model.requests("agent")[-1].body["messages"]), "the same conversation goes on"
 
 
-@pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 5), (signal.SIGHUP, 5)])
+@pytest.mark.parametrize(
+    ("sent", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 5), (signal.SIGHUP, 5), (signal.SIGTSTP, 5)]
+)
 def test_a_gentler_signal_stops_the_turn_and_pauses_in_good_order(user, sent, code):
     driver = user.start("run", "--check", "false", "--agent", until("turn"), "--json")
     agent = user.reached("turn")

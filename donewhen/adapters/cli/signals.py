@@ -3,7 +3,8 @@
 import signal
 from typing import Any, Self
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+# Ctrl+Z too: it would suspend the driver alone, and leave its agent working with no limit enforced.
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGTSTP)
 
 
 class StopRequest:
