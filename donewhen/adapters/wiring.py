@@ -1,6 +1,7 @@
 """The one place where adapters meet ports. Hosts and SDKs are imported only by a command that drives."""
 
 import os
+import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Set
 from contextlib import ExitStack, closing, contextmanager
@@ -20,9 +21,12 @@ from donewhen.service.goals import Goals
 from donewhen.service.log import Log
 from donewhen.service.ports import Observer
 from donewhen.service.settings import Settings
+from donewhen.service.store import Store
 
 if TYPE_CHECKING:
+    from donewhen.adapters.stores.redis.address import Address
     from donewhen.service.driver import Rig
+    from donewhen.service.masking import Masker
 
 
 class SystemClock:
@@ -31,6 +35,10 @@ class SystemClock:
 
     def sleep(self, seconds: float) -> None:
         time.sleep(seconds)
+
+
+def _warn(text: str) -> None:
+    print(f"donewhen: {text}", file=sys.stderr)
 
 
 class App:
@@ -49,14 +57,44 @@ class App:
         return load_settings(self.home.config, self.env, flags or {}, only)
 
     @cached_property
+    def shared(self) -> "Address | None":
+        """Where the store is, unless it is this machine's own."""
+        url = self.settings(only={"store"}).store
+        if url.lower() == "sqlite":
+            return None
+        from donewhen.adapters.stores.redis.address import parse_address
+        from donewhen.adapters.stores.redis.passwords import with_drivers_passwords
+
+        return with_drivers_passwords(parse_address(url), self.env)
+
+    @property
+    def store_folder(self) -> Path:
+        """This machine's files about the store in use."""
+        return self.shared.folder(self.home.data) if self.shared else self.home.data
+
+    @cached_property
     def goals(self) -> Goals:
-        self.settings(only={"store"})
-        store = self._opened.enter_context(closing(open_sqlite(self.home.data)))
-        return Goals(Log(store), self.clock)
+        return Goals(Log(self._opened.enter_context(closing(self._open_store()))), self.clock)
+
+    def _open_store(self) -> Store:
+        if self.shared is None:
+            return open_sqlite(self.home.data)
+        from donewhen.adapters.stores.redis.store import open_redis
+
+        lease_seconds = self.settings(only={"lease_seconds"}).lease_seconds
+        return open_redis(self.shared, self.home.data, lease_seconds, _warn)
+
+    @cached_property
+    def masker(self) -> "Masker":
+        from donewhen.service.masking import Masker
+
+        passwords = self.shared.passwords if self.shared else ()
+        named = zip(("DONEWHEN_STORE's password", "DONEWHEN_STORE's other password"), passwords, strict=False)
+        return Masker({**self.env, **dict(named)})
 
     @cached_property
     def finder(self) -> Finder:
-        return Finder(self.goals, self.home.data / "views.db")
+        return Finder(self.goals, self.store_folder / "views.db")
 
     @cached_property
     def machine(self) -> str:
@@ -102,12 +140,15 @@ class App:
         from donewhen.adapters.processes import Processes
         from donewhen.adapters.workspace.local import LocalWorkspace
         from donewhen.service.driver import Rig
-        from donewhen.service.masking import Masker
 
         # With the goal's id, donewhen knows a call from the agent's own shell, or from code that it wrote.
         env, data = {**self.env, "DONEWHEN_GOAL": goal_id}, self.home.data
         if "DONEWHEN_HOME" in env:  # it may be relative, and the agent changes folders
             env["DONEWHEN_HOME"] = os.fspath(data)
+        if self.shared:
+            from donewhen.adapters.stores.redis.passwords import without_passwords
+
+            env = without_passwords(env)
         with Processes(goal_id) as processes:
             yield Rig(
                 agent=make_agent(crew, owner, conversation, processes, env),
@@ -120,7 +161,7 @@ class App:
                     env=env,
                 ),
                 children=processes,
-                masker=Masker(env),
+                masker=self.masker,
                 observer=observer,
                 interrupted=interrupted,
             )

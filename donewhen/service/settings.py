@@ -59,6 +59,12 @@ def _text(text: str) -> str:
     return text.strip()
 
 
+def _lease_seconds(text: str) -> float:
+    if not 0.5 <= (seconds := parse_number(text)) <= 86_400:
+        raise ValueError("give a number from 0.5 to 86400")
+    return seconds
+
+
 @dataclass(frozen=True)
 class Settings:
     agent: str | None = _setting(
@@ -114,7 +120,16 @@ class Settings:
         "pause", _one_of("pause", "clear"), "pause or clear the goal when the agent meets an error to fix."
     )
     max_condition_chars: int = _setting(MAX_CONDITION_CHARS, parse_count, "The longest condition.")
-    store: str = _setting("sqlite", _one_of("sqlite"), "Where the log is kept: sqlite, in the home.")
+    store: str = _setting(
+        "sqlite",
+        str.strip,  # whoever opens it reads it, and never quotes it, as it may hold a password
+        "Where the log is kept: sqlite, in the home, or a Redis URL, to share it with other machines.",
+    )
+    lease_seconds: float = _setting(
+        30.0,
+        _lease_seconds,
+        "With Redis: how long a silent driver keeps its goal, and how long an outage is ridden out.",
+    )
     judge_models: Mapping[str, str] = field(default_factory=dict)
 
     @property

@@ -1,0 +1,1 @@
+"""The shared store: a Redis persistence module for `eventsourcing`, with blobs and leases."""
