@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint soak bench fuzz docs clean
+.PHONY: demo test lint soak bench fuzz docs redis clean
 
 demo: .venv/.product
 	@$(BIN)/donewhen demo
@@ -30,6 +30,9 @@ fuzz: .venv/.fuzz
 
 docs: .venv/.dev
 	$(BIN)/python -m ops.generate_docs
+
+redis: .tools/.redis
+	@ops/redis-local.sh
 
 clean:
 	rm -rf .venv .tools build dist
