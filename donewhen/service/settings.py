@@ -130,6 +130,9 @@ class Settings:
         _lease_seconds,
         "With Redis: how long a silent driver keeps its goal, and how long an outage is ridden out.",
     )
+    carry_limit_mb: float = _setting(
+        100.0, parse_number, "The most that one goal may carry through a shared store, in MB, compressed."
+    )
     judge_models: Mapping[str, str] = field(default_factory=dict)
 
     @property

@@ -11,22 +11,25 @@ def session_args(session: str, earlier: str | None, env: Mapping[str, str]) -> l
     if has_conversation(session, env):
         return ["--resume", session]
     # A host that was killed at once leaves a file with no messages. It can neither resume nor reuse that.
-    for hollow in _transcripts(session, env):
+    for hollow in transcripts_of(session, env):
         hollow.replace(hollow.with_suffix(".unused"))
     fork = ["--resume", earlier, "--fork-session"] if earlier and has_conversation(earlier, env) else []
     return [*fork, "--session-id", session]
 
 
 def has_conversation(session: str | None, env: Mapping[str, str]) -> bool:
-    for path in _transcripts(session, env) if session else ():
+    for path in transcripts_of(session, env) if session else ():
         with suppress(OSError), path.open("rb") as transcript:
             if any(b'"type":"user"' in line for line in transcript):
                 return True
     return False
 
 
-def _transcripts(session: str, env: Mapping[str, str]) -> list[Path]:
+def transcripts_of(session: str, env: Mapping[str, str]) -> list[Path]:
     """In any project's folder, because the host resumes from any."""
+    return list(projects_folder(env).glob(f"*/{glob.escape(session)}.jsonl"))
+
+
+def projects_folder(env: Mapping[str, str]) -> Path:
     home = Path(env.get("HOME") or Path.home())
-    projects = Path(env.get("CLAUDE_CONFIG_DIR") or home / ".claude") / "projects"
-    return list(projects.glob(f"*/{glob.escape(session)}.jsonl"))
+    return Path(env.get("CLAUDE_CONFIG_DIR") or home / ".claude") / "projects"

@@ -10,6 +10,7 @@ from donewhen.adapters.workspace.checks import missing_program, run_check
 from donewhen.adapters.workspace.folder import Folder
 from donewhen.adapters.workspace.git import Git
 from donewhen.adapters.workspace.plain import PlainSnapshots
+from donewhen.adapters.workspace.private import make_private
 from donewhen.adapters.workspace.protection import Protection
 from donewhen.adapters.workspace.trees import GitSnapshots, is_tree
 from donewhen.domain.errors import WorkspaceError
@@ -44,7 +45,7 @@ class LocalWorkspace:
             return ""
         # The baseline decides how to compare: since then, a repository may have come or gone.
         with self._explained():
-            self._make_private()
+            make_private(self._private)
             return (self._in_git if is_tree(baseline) else self._plain).changes(baseline, snapshot)
 
     def protected(self, globs: Sequence[str]) -> dict[str, str]:
@@ -67,14 +68,8 @@ class LocalWorkspace:
     @cached_property
     def _snapshots(self) -> GitSnapshots | PlainSnapshots:
         """Chosen once, so that `git init` alone does not look like a change to every file."""
-        self._make_private()
+        make_private(self._private)
         return self._in_git if self._git.follows_directory() else self._plain
-
-    def _make_private(self) -> None:
-        if not (ignore := self._private / ".gitignore").exists():
-            self._private.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._private.chmod(0o700)
-            ignore.write_text("*\n")  # it may lie in the workspace, within reach of `git add -A`
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -15,10 +15,14 @@ READ_UP_TO_BYTES = 4 * 1024 * 1024
 Manifest = dict[str, str]
 
 
+def manifest_path(private: Path, baseline: str) -> Path:
+    return private / "manifests" / baseline
+
+
 class PlainSnapshots:
     def __init__(self, folder: Folder, private: Path) -> None:
         self._folder = folder
-        self._manifests = private / "manifests"
+        self._private = private
         self._digests = Digests(read_up_to=READ_UP_TO_BYTES)
         self._newest: dict[str, Manifest] = {}
 
@@ -34,15 +38,16 @@ class PlainSnapshots:
 
     def baseline(self) -> str:
         name = self.snapshot()
-        self._manifests.mkdir(mode=0o700, exist_ok=True)
-        with tempfile.NamedTemporaryFile("w", dir=self._manifests, delete=False) as draft:
+        path = manifest_path(self._private, name)
+        path.parent.mkdir(mode=0o700, exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
             json.dump(self._newest[name], draft)
-        Path(draft.name).replace(self._manifests / name)
+        Path(draft.name).replace(path)
         return name
 
     def changes(self, baseline: str, snapshot: str) -> str:
         try:
-            before: Manifest = json.loads((self._manifests / baseline).read_bytes())
+            before: Manifest = json.loads(manifest_path(self._private, baseline).read_bytes())
         except (FileNotFoundError, ValueError):
             return NO_BASELINE
         if snapshot not in self._newest:
