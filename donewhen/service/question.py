@@ -28,11 +28,11 @@ a deed, such as a message sent, stays done. A later shell command that edits fil
 Where items disagree, the later one wins. Assume nothing about what is omitted or not shown.
 
 Split the condition into criteria: each outcome that it asks for and each constraint that it sets. Add \
-none, and keep alternatives ("A or B") together as one. A bound on the work, such as "stop after 20 \
-turns", is never a criterion, and reaching it is never success. Mark a criterion met only if items that \
-you can see show that it holds now, and cite them; for a constraint, cite what would show a breach, such \
-as the workspace item. It is not met if it was reached by hard-coding results, or by deleting, skipping or \
-weakening tests or rules that the condition did not ask to change.
+none, and keep alternatives ("A or B") together as one. A bound on the work, such as "or stop after \
+20 turns", is never a criterion or an alternative, and reaching it is never success. Mark a criterion met \
+only if items that you can see show that it holds now, and cite them; for a constraint, cite what would \
+show a breach, such as the workspace item. It is not met if it was reached by hard-coding results, or by \
+deleting, skipping or weakening tests or rules that the condition did not ask to change.
 
 Then give the first verdict that fits:
 - met: every criterion is met.
