@@ -1,8 +1,9 @@
 """The library's recorders, on Redis."""
 
+import math
 from collections import deque
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 from uuid import UUID
 
 from eventsourcing.persistence import (
@@ -16,7 +17,7 @@ from eventsourcing.persistence import (
     TrackingRecorder,
 )
 
-from donewhen.adapters.stores.redis.datastore import RedisDatastore
+from donewhen.adapters.stores.redis.datastore import Listed, RedisDatastore
 from donewhen.domain.errors import Damaged
 
 PAGE = 1000
@@ -60,22 +61,6 @@ class RedisAggregateRecorder(AggregateRecorder):
             ) from error
 
 
-class _Entry(NamedTuple):
-    """The log names each event, and leaves its state in its stream."""
-
-    position: int
-    append: bytes
-    stream: UUID | str
-    version: int
-    topic: str
-
-
-def _entry(entry_id: bytes, fields: list[bytes]) -> _Entry:
-    version, topic, id_type, stream = fields[3].decode().split(" ", 3)
-    position = int(entry_id.partition(b"-")[0])
-    return _Entry(position, fields[1], UUID(stream) if id_type == "uuid" else stream, int(version), topic)
-
-
 class RedisApplicationRecorder(RedisAggregateRecorder, ApplicationRecorder):
     def insert_events(self, stored_events: Sequence[StoredEvent], **kwargs: Any) -> list[int]:
         return list(self.datastore.append(self._streams, stored_events, kwargs.get("tracking"), logged=True))
@@ -89,29 +74,25 @@ class RedisApplicationRecorder(RedisAggregateRecorder, ApplicationRecorder):
         *,
         inclusive_of_start: bool = True,
     ) -> list[Notification]:
-        first, count = (start or 0) + (not inclusive_of_start), PAGE if topics else limit
-        found: list[Notification] = []
-        while len(found) < limit:
-            span = ("XRANGE", self.datastore.log, first, "+" if stop is None else stop, "COUNT", count)
-            entries = [_entry(*entry) for entry in self.datastore.witness.read(span)[0]]
-            found += self._notifications(entries, topics)
-            if len(entries) < count:
+        first, last = (start or 0) + (not inclusive_of_start), math.inf if stop is None else stop
+        found: list[Listed] = []
+        while len(found) < limit and first <= last:
+            page = ("XRANGE", self.datastore.log, first, "+", "COUNT", PAGE if topics else min(limit, PAGE))
+            if not (listed := self.datastore.listed_in(self.datastore.witness.read(page)[0])):
                 break
-            first = entries[-1].position + 1
-        return found[:limit]
+            found += (event for event in _on(topics, listed) if first <= event.position <= last)
+            first = listed[-1].position + 1
+        return self._notifications(found[:limit])
 
     def wait_for_notifications(self, gt: int, topics: Sequence[str]) -> tuple[list[Notification], int]:
         """The next ones, if any come soon, and the position that was reached."""
         wait = ("XREAD", "COUNT", PAGE, "BLOCK", BLOCK_MILLISECONDS, "STREAMS", self.datastore.log, gt)
         (news,) = self.datastore.witness.read(wait)
-        entries = [_entry(*entry) for entry in news[0][1]] if news else []
-        return self._notifications(entries, topics), entries[-1].position if entries else gt
+        listed = self.datastore.listed_in(news[0][1] if news else [])
+        wanted = [event for event in _on(topics, listed) if event.position > gt]
+        return self._notifications(wanted), listed[-1].position if listed else gt
 
-    def _notifications(self, entries: list[_Entry], topics: Sequence[str]) -> list[Notification]:
-        if not entries:
-            return []
-        self.datastore.witness.saw(*entries[-1][:2])
-        wanted = [entry for entry in entries if not topics or entry.topic in topics]
+    def _notifications(self, wanted: list[Listed]) -> list[Notification]:
         versions: dict[UUID | str, list[int]] = {}
         for entry in wanted:
             versions.setdefault(entry.stream, []).append(entry.version)
@@ -129,14 +110,19 @@ class RedisApplicationRecorder(RedisAggregateRecorder, ApplicationRecorder):
         # An event that was deleted from its stream has no state, which its reader reports as damage.
         return [
             Notification(stream, version, topic, states.get((stream, b"%d" % version), b""), position)
-            for position, _, stream, version, topic in wanted
+            for position, stream, version, topic in wanted
         ]
 
     def max_notification_id(self) -> int | None:
-        return self.datastore.witness.read(("XLEN", self.datastore.log))[0] or None
+        (newest,) = self.datastore.witness.read(("XREVRANGE", self.datastore.log, "+", "-", "COUNT", 1))
+        return self.datastore.listed_in(newest)[-1].position if newest else None
 
     def subscribe(self, gt: int | None = None, topics: Sequence[str] = ()) -> "RedisSubscription":
         return RedisSubscription(self, gt, topics)
+
+
+def _on(topics: Sequence[str], listed: list[Listed]) -> list[Listed]:
+    return [event for event in listed if event.topic in topics] if topics else listed
 
 
 class RedisSubscription(Subscription[RedisApplicationRecorder]):

@@ -45,7 +45,7 @@ class Witness:
         )
 
     def _look_up(self, seen: Sighting) -> Command:
-        return "XRANGE", self.log, seen.position, seen.position
+        return "XRANGE", self.log, seen.position, seen.position, "COUNT", 1
 
 
 def _matches(entries: list[Any], seen: Sighting) -> bool:
