@@ -43,6 +43,10 @@ def choose_crew(settings: Settings, agent_args: Sequence[str], directory: str, e
             "No agent was found: claude is not on PATH. Install Claude Code, or name a command that reads "
             'its prompt on stdin: --agent "COMMAND"'
         )
+    return with_judge(agent, agent_args, settings, env)
+
+
+def with_judge(agent: str, agent_args: Sequence[str], settings: Settings, env: Env) -> Crew:
     if settings.judge == "none":
         return Crew(agent, tuple(agent_args))
     judge = choose_judge(settings.judge, env)

@@ -19,7 +19,7 @@ from donewhen.domain.values import Crew, Owner
 from donewhen.service.finding import Finder
 from donewhen.service.goals import Goals
 from donewhen.service.log import Log
-from donewhen.service.ports import Observer
+from donewhen.service.ports import Agent, Observer
 from donewhen.service.settings import Settings
 from donewhen.service.store import Store
 
@@ -113,13 +113,18 @@ class App:
         goal_id = self.env.get("DONEWHEN_GOAL", "")
         if goal_id and goal_id in self.finder.find(prefix=goal_id, limit=1):
             return self.goals.look(goal_id)
-        return None
+        session = self.env.get("CLAUDE_CODE_SESSION_ID")  # the host gives its agent's shell no more than this
+        return self.goals.of_session(self.machine, session) if session else None
 
     @property
     def actor(self) -> Actor:
-        if self.own_goal:
-            return Actor("agent", machine=self.machine, session=self.own_goal.owner.session)
-        return Actor("person", self.env.get("USER") or self.env.get("LOGNAME", ""), self.machine)
+        goal = self.own_goal
+        if goal and (goal.status.is_open or self.env.get("DONEWHEN_GOAL")):
+            return Actor("agent", machine=self.machine, session=goal.owner.session)
+        return self.person()
+
+    def person(self, session: str | None = None) -> Actor:
+        return Actor("person", self.env.get("USER") or self.env.get("LOGNAME", ""), self.machine, session)
 
     def new_owner(self, directory: str) -> Owner:
         from uuid import uuid4
@@ -135,8 +140,11 @@ class App:
         conversation: str | None,
         observer: Observer,
         interrupted: Callable[[], bool],
+        agent: Agent | None = None,
     ) -> Iterator["Rig"]:
+        """Inside a host, the `agent` is the session itself. Otherwise one is started."""
         from donewhen.adapters.crews import make_agent, make_judge
+        from donewhen.adapters.notifying import Notifying
         from donewhen.adapters.processes import Processes
         from donewhen.adapters.workspace.local import LocalWorkspace
         from donewhen.service.driver import Rig
@@ -149,9 +157,11 @@ class App:
             from donewhen.adapters.stores.redis.passwords import without_passwords
 
             env = without_passwords(env)
+        if notify := self.settings(only={"notify"}).notify:
+            observer = Notifying(observer, notify, self.env)
         with Processes(goal_id) as processes:
             yield Rig(
-                agent=make_agent(crew, owner, conversation, processes, env),
+                agent=agent or make_agent(crew, owner, conversation, processes, env),
                 judge=make_judge(crew, processes, env),
                 workspace=LocalWorkspace(
                     Path(owner.directory),

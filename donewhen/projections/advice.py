@@ -5,12 +5,14 @@ from collections.abc import Iterable
 
 from donewhen.domain.goal import Goal, Status
 from donewhen.domain.limits import OPTIONS
+from donewhen.domain.moves import REARMED_BY_PROMPT
 from donewhen.domain.values import ClearCause, PauseCause, Proof, WaitReason
 from donewhen.projections.words import amount, counted, moment
 
 _ACCEPT_EDITS = ("--permission-mode", "acceptEdits")
 ALLOW_TOOLS = shlex.join([*_ACCEPT_EDITS, "--allowedTools", "Bash"])
 
+IN_ITS_SESSION = "in the goal's own session, "
 _RESUME = "donewhen resume {id}"
 PAUSES: dict[PauseCause, tuple[str, str]] = {
     "user": ("it was asked to stop", _RESUME),
@@ -19,7 +21,7 @@ PAUSES: dict[PauseCause, tuple[str, str]] = {
     "handed_over": ("a new session has taken it", _RESUME),
     "needs_fix": ("something must be fixed first", f"fix it, then: {_RESUME}"),
     "session_closed": ("its session was closed", _RESUME),
-    "interrupted": ("Ctrl+C or a signal stopped its driver", _RESUME),
+    "interrupted": ("Esc, Ctrl+C or a signal stopped the work", _RESUME),
     "history_moved": ("the conversation was rewound", _RESUME),
     "stalled": (
         "{idle} in a row changed no file and found nothing new",
@@ -74,6 +76,8 @@ def _why(goal: Goal) -> str:
 
 def what_next(goal: Goal) -> str:
     cause, name = goal.cause, goal.short_id
+    if goal.owner.host and goal.status.is_open:
+        return IN_ITS_SESSION + _next_in_a_host(goal)
     if goal.status is Status.ACTIVE:
         return f"donewhen log {name} --follow, or: donewhen pause {name}"
     if goal.status is Status.ACHIEVED:
@@ -87,6 +91,18 @@ def what_next(goal: Goal) -> str:
         return f"to allow the tools: {resume_allowing(goal, goal.turn_refused)}"
     assert cause in PAUSES
     return PAUSES[cause][1].format(id=name)
+
+
+def _next_in_a_host(goal: Goal) -> str:
+    cause = goal.cause
+    if goal.status is Status.ACTIVE:
+        return "/donewhen pause stops it"
+    if cause in OPTIONS:
+        again = amount(cause, getattr(goal.allowance, cause))
+        return f"/donewhen resume grants {again} more ({OPTIONS[cause]} sets the amount)"
+    if cause in REARMED_BY_PROMPT:
+        return "any prompt carries on, as does /donewhen resume"
+    return "/donewhen resume carries on" + (" once that is fixed" if cause == "needs_fix" else "")
 
 
 def resume_allowing(goal: Goal, refused: Iterable[str]) -> str:

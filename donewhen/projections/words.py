@@ -1,9 +1,19 @@
-"""Figures as people read them."""
+"""Figures and text as people read them."""
 
+import re
 from datetime import datetime
 
 from donewhen.domain.limits import amounts
 from donewhen.domain.values import Allowance, Limits, Spend
+
+COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
+CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """What people and agents wrote stays text: it never moves the cursor."""
+    plain = COLOUR_CODES.sub("", text).replace("\r\n", "\n")
+    return CONTROLS.sub(lambda found: ascii(found[0])[1:-1], plain)
 
 
 def duration(seconds: float) -> str:

@@ -119,6 +119,9 @@ class Settings:
     on_fatal_error: Literal["pause", "clear"] = _setting(
         "pause", _one_of("pause", "clear"), "pause or clear the goal when the agent meets an error to fix."
     )
+    notify: str | None = _setting(
+        None, _text, "A shell command to run when a goal ends or needs a person. Its stdin is the status."
+    )
     max_condition_chars: int = _setting(MAX_CONDITION_CHARS, parse_count, "The longest condition.")
     store: str = _setting(
         "sqlite",

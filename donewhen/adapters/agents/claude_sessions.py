@@ -31,5 +31,8 @@ def transcripts_of(session: str, env: Mapping[str, str]) -> list[Path]:
 
 
 def projects_folder(env: Mapping[str, str]) -> Path:
-    home = Path(env.get("HOME") or Path.home())
-    return Path(env.get("CLAUDE_CONFIG_DIR") or home / ".claude") / "projects"
+    return config_folder(env) / "projects"
+
+
+def config_folder(env: Mapping[str, str]) -> Path:
+    return Path(env.get("CLAUDE_CONFIG_DIR") or Path(env.get("HOME") or Path.home()) / ".claude")

@@ -103,28 +103,28 @@ Event = (
 
 def parse(line: bytes) -> list[Event]:
     try:
-        return list(_events(_Json(json.loads(line.decode(errors="replace")))))
+        return events_of(Json(json.loads(line.decode(errors="replace"))))
     except (ValueError, RecursionError):
         return []
 
 
-class _Json:
+class Json:
     """Any JSON value, read with no surprises."""
 
     def __init__(self, value: object) -> None:
         self.value = value
 
-    def __getitem__(self, key: str) -> "_Json":
-        return _Json(self.value.get(key) if isinstance(self.value, dict) else None)
+    def __getitem__(self, key: str) -> "Json":
+        return Json(self.value.get(key) if isinstance(self.value, dict) else None)
 
-    def __iter__(self) -> Iterator["_Json"]:
-        return map(_Json, self.value if isinstance(self.value, list) else ())
+    def __iter__(self) -> Iterator["Json"]:
+        return map(Json, self.value if isinstance(self.value, list) else ())
 
     def __bool__(self) -> bool:
         return bool(self.value)
 
     @property
-    def fields(self) -> dict[str, "_Json"]:
+    def fields(self) -> dict[str, "Json"]:
         return {key: self[key] for key in self.value} if isinstance(self.value, dict) else {}
 
     @property
@@ -137,7 +137,17 @@ class _Json:
         return self.value if isinstance(self.value, int | float) and 0 <= self.value < 1e15 else 0
 
 
-def _events(record: _Json) -> Iterator[Event]:
+def events_of(record: Json) -> list[Event]:
+    return list(_events(record))
+
+
+def task_ended(call_id: str, status: str, summary: str) -> TaskEnded:
+    """Beyond its exit code, the summary is the model's own description, which is no evidence."""
+    code = _EXIT_CODE.search(summary)
+    return TaskEnded(call_id, status + (f", exit code {code[1]}" if code else ""))
+
+
+def _events(record: Json) -> Iterator[Event]:
     match record["type"].text:
         case "assistant":
             yield from _assistant(record)
@@ -153,7 +163,7 @@ def _events(record: _Json) -> Iterator[Event]:
             yield PromptMoved(record["command_uuid"].text, record["state"].text)
 
 
-def _assistant(record: _Json) -> Iterator[Event]:
+def _assistant(record: Json) -> Iterator[Event]:
     message = record["message"]
     if record["error"] or record["is_api_error_message"]:  # the host's words, dressed as the model's
         yield Errored(_error(record, _content(message["content"])))
@@ -169,13 +179,13 @@ def _assistant(record: _Json) -> Iterator[Event]:
             yield Called(block["id"].text, _tool(block["name"], block["input"]))
 
 
-def _tool_results(record: _Json) -> Iterator[Event]:
+def _tool_results(record: Json) -> Iterator[Event]:
     notes = {note["id"].text: note for note in record["tool_result_meta"]}
     for block in record["message"]["content"]:
         if block["type"].text != "tool_result":
             continue
         call_id = block["tool_use_id"].text
-        note = notes.get(call_id, _Json(None))
+        note = notes.get(call_id, Json(None))
         if note["permission_decision"]["decision"].text == "reject":
             yield Denied(call_id, describe("", {}))
         # The host tells the model that "the user rejected" a call that we merely cut short.
@@ -185,7 +195,7 @@ def _tool_results(record: _Json) -> Iterator[Event]:
         )
 
 
-def _system(record: _Json) -> Iterator[Event]:
+def _system(record: Json) -> Iterator[Event]:
     if mode := record["permissionMode"].text:
         yield Mode(mode)
     match record["subtype"].text:
@@ -196,10 +206,7 @@ def _system(record: _Json) -> Iterator[Event]:
         case "background_tasks_changed":
             yield Background(tuple(task["description"].text or "a task" for task in record["tasks"]))
         case "task_notification":
-            # The rest of the summary is the model's own description, which is no evidence.
-            code = _EXIT_CODE.search(record["summary"].text)
-            outcome = record["status"].text + (f", exit code {code[1]}" if code else "")
-            yield TaskEnded(record["tool_use_id"].text, outcome)
+            yield task_ended(record["tool_use_id"].text, record["status"].text, record["summary"].text)
         case "api_retry":
             yield Notice(
                 f"Retrying after an API error ({record['error'].text or 'unknown'}): "
@@ -211,7 +218,7 @@ def _system(record: _Json) -> Iterator[Event]:
             yield Notice("Compacting the conversation")
 
 
-def _result(record: _Json) -> Iterator[Event]:
+def _result(record: Json) -> Iterator[Event]:
     for denial in record["permission_denials"]:
         yield Denied(denial["tool_use_id"].text, _tool(denial["tool_name"], denial["tool_input"]))
     # Not `usage`, which leaves out subagents and reads zero when the budget ends a turn.
@@ -227,7 +234,7 @@ def _result(record: _Json) -> Iterator[Event]:
     )
 
 
-def _control_response(response: _Json) -> Iterator[Event]:
+def _control_response(response: Json) -> Iterator[Event]:
     request_id, session = response["request_id"].text, response["response"]["session"]
     if request_id in (OPENING_USAGE, USAGE):
         yield Total(_spend(session["model_usage"], session["total_cost_usd"]), request_id == OPENING_USAGE)
@@ -235,12 +242,12 @@ def _control_response(response: _Json) -> Iterator[Event]:
         yield Notice(f"The permission mode is unchanged. {response['error'].text}")
 
 
-def _spend(by_model: _Json, usd: _Json) -> Spend:
+def _spend(by_model: Json, usd: Json) -> Spend:
     tokens = sum(usage[kind].number for usage in by_model.fields.values() for kind in _TOTAL_TOKENS)
     return Spend(int(tokens), float(usd.number))
 
 
-def _error(record: _Json, message: str) -> ModelError:
+def _error(record: Json, message: str) -> ModelError:
     codes = (record[name].text for name in ("error", "api_error", "api_error_code", "subtype"))
     return ModelError(
         message,
@@ -250,13 +257,13 @@ def _error(record: _Json, message: str) -> ModelError:
     )
 
 
-def _tool(name: _Json, arguments: _Json) -> Tool:
+def _tool(name: Json, arguments: Json) -> Tool:
     texts = {
-        _Json(key).text: value.text if isinstance(value.value, str) else json.dumps(value.value)
+        Json(key).text: value.text if isinstance(value.value, str) else json.dumps(value.value)
         for key, value in arguments.fields.items()
     }
     return describe(name.text, texts)
 
 
-def _content(content: _Json) -> str:
+def _content(content: Json) -> str:
     return content.text or "\n".join(block["text"].text or f"[{block['type'].text}]" for block in content)

@@ -72,14 +72,12 @@ def edit(app: App, goal_id: str, condition: str | None, file: str | None, as_jso
     \b
     donewhen edit 3fa9 "the auth tests pass and lint is clean"
     """
-    from donewhen.service.launch import refuse_secrets
-    from donewhen.service.masking import Masker
+    from donewhen.adapters import orders
 
     condition = condition_from(condition, file)
     if condition is None:
         raise Refused(f'Give the new condition: donewhen edit {goal_id} "CONDITION"')
-    refuse_secrets(Masker(app.env), [condition])
-    command = c.Edit(condition, app.settings().max_condition_chars, actor=app.actor)
+    command = orders.edit(app, condition, app.actor)
     before = app.finder.named(goal_id)
     goal = app.goals.send(before.id, command)
     changed = goal.revision > before.revision

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from donewhen.adapters.cli.screen import COLOUR_CODES
 from donewhen.adapters.config import read_text
 from donewhen.domain.errors import Refused
+from donewhen.projections.words import COLOUR_CODES
 
 _PASTED_COMMAND = re.compile(r"\A/(?:goal|donewhen)(?:\s+|\Z)")
 

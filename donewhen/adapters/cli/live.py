@@ -7,7 +7,6 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from donewhen.adapters.cli.progress import Lines
-from donewhen.adapters.cli.screen import printable
 from donewhen.adapters.cli.signals import StopRequest
 from donewhen.domain.events import Event, Spent
 from donewhen.domain.goal import Goal
@@ -15,7 +14,7 @@ from donewhen.domain.steps import RunTurn
 from donewhen.domain.values import NO_SPEND, Spend
 from donewhen.projections.advice import WAITS
 from donewhen.projections.status import usage
-from donewhen.projections.words import duration
+from donewhen.projections.words import duration, printable
 from donewhen.service.ports import Clock
 
 

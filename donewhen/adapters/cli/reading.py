@@ -13,7 +13,6 @@ from donewhen.adapters.cli.screen import (
     paragraph,
     print_json,
     print_status,
-    printable,
     story,
     styled,
     summary,
@@ -29,7 +28,7 @@ from donewhen.domain.goal import Goal, Status
 from donewhen.projections.history import entry_of
 from donewhen.projections.listing import OPEN_STATES
 from donewhen.projections.status import status_of, status_rows
-from donewhen.projections.words import moment
+from donewhen.projections.words import moment, printable
 from donewhen.service.amounts import parse_duration
 from donewhen.service.ports import PULSE_SECONDS
 from donewhen.service.records import Record

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from donewhen.adapters.cli.options import json_option, parse_flags
-from donewhen.adapters.cli.screen import complain, print_json, printable, styled, tell
+from donewhen.adapters.cli.screen import complain, print_json, styled, tell
 from donewhen.adapters.cli.signals import StopRequest
 from donewhen.adapters.wiring import App
 from donewhen.domain.errors import Refused
 from donewhen.domain.values import NO_SPEND, Crew
 from donewhen.projections.history import Tone
-from donewhen.projections.words import counted, spend_text
+from donewhen.projections.words import counted, printable, spend_text
 
 if TYPE_CHECKING:
     from donewhen.judge_cases.case import Case

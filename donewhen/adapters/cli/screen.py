@@ -14,10 +14,8 @@ from donewhen.domain.goal import Goal, Status
 from donewhen.projections.advice import headline
 from donewhen.projections.history import Line, Tone, describe
 from donewhen.projections.status import setup_rows, status_of, status_rows
-from donewhen.projections.words import limits_text
+from donewhen.projections.words import CONTROLS, limits_text, printable
 
-COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
-_CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _COMMAND = re.compile(r"(?:^|: )donewhen \w|^-- ")
 _NARROWEST_COLUMN = 20
 _STYLES: dict[Tone, dict[str, Any]] = {
@@ -29,11 +27,6 @@ _STYLES: dict[Tone, dict[str, Any]] = {
     "plain": {},
 }
 _STATUS_TONES: dict[Status, Tone] = {Status.ACHIEVED: "good", Status.FAILED: "bad", Status.ACTIVE: "heading"}
-
-
-def printable(text: str) -> str:
-    plain = COLOUR_CODES.sub("", text).replace("\r\n", "\n")
-    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], plain)
 
 
 def columns() -> int | None:
@@ -93,7 +86,7 @@ def print_status(goal: Goal, now: float, as_json: bool) -> None:
 
 def print_json(value: object) -> None:
     """Always UTF-8, and one line to any reader: JSON alone would let some control characters through."""
-    text = _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", msgspec.json.encode(value).decode())
+    text = CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", msgspec.json.encode(value).decode())
     click.echo(text.encode())
 
 

@@ -5,15 +5,14 @@ from contextlib import suppress
 from json import JSONDecodeError
 
 import anthropic
-import genai_prices
 from anthropic.types import Message, Usage
 
+from donewhen.adapters import prices
 from donewhen.adapters.agents.claude_errors import ModelError, brief
 from donewhen.adapters.judges.choice import install_extra
 from donewhen.domain.values import Failure, Spend
 from donewhen.service.ports import Answer
 
-_PRICE_LISTS = {"anthropic": "anthropic", "bedrock": "aws", "vertex": "google", "foundry": "azure"}
 _CREDENTIALS = {
     "anthropic": "set ANTHROPIC_API_KEY",
     "bedrock": "set AWS_REGION, and sign in to AWS or set AWS_BEARER_TOKEN_BEDROCK",
@@ -28,11 +27,6 @@ _BAD_ENDINGS = {
     "max_tokens": "The judge's reply was cut off at its token limit",
     "schema_enforcement_failed": "The judge's model could not keep to the reply's schema",
 }
-
-
-def load_prices() -> None:
-    """The first look-up takes tens of milliseconds, which is better spent before anyone is waiting."""
-    _usd(genai_prices.Usage(input_tokens=1), "anthropic", "claude-haiku-5-5")
 
 
 def from_reply(reply: object, provider: str, model: str) -> Answer:
@@ -85,16 +79,5 @@ def _retry_at(error: anthropic.APIStatusError) -> float | None:
 
 def _spend(usage: Usage, provider: str, model: str) -> Spend:
     read, written = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
-    sent, received = (usage.input_tokens or 0) + read + written, usage.output_tokens or 0
-    counts = genai_prices.Usage(
-        input_tokens=sent, output_tokens=received, cache_read_tokens=read, cache_write_tokens=written
-    )
-    return Spend(sent + received, _usd(counts, provider, model))
-
-
-def _usd(usage: genai_prices.Usage, provider: str, model: str) -> float | None:
-    """From the price list that ships with the library; nothing is fetched."""
-    try:
-        return float(genai_prices.calc_price(usage, model, provider_id=_PRICE_LISTS[provider]).total_price)
-    except LookupError:
-        return None
+    counts = prices.Usage(usage.input_tokens or 0, usage.output_tokens or 0, read, written)
+    return Spend(counts.tokens, prices.price_of(counts, model, provider))

@@ -12,7 +12,8 @@ import httpx2
 from anthropic.resources import Messages
 from anthropic.types import Message, OutputConfigParam
 
-from donewhen.adapters.judges.anthropic_answers import from_error, from_reply, load_prices
+from donewhen.adapters.judges.anthropic_answers import from_error, from_reply
+from donewhen.adapters.prices import load_prices
 from donewhen.service.ports import Answer, Question
 
 MAX_TOKENS = 8192  # thinking counts too
