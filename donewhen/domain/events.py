@@ -128,6 +128,7 @@ class StepFailed(Event, frozen=True, tag="step_failed"):
     step: StepKind
     failure: Failure
     judge_spend: Spend = Spend()
+    lost: bool = False  # it never reported, and yet may
 
 
 class StaleReport(Event, frozen=True, tag="stale_report"):

@@ -255,7 +255,7 @@ def _judged(goal: Goal, event: e.Judged) -> Changes:
 @_on(e.StepFailed)
 def _step_failed(goal: Goal, event: e.StepFailed) -> Changes:
     return {
-        "work": None,
+        **(_abandon(goal) if event.lost else {"work": None}),
         "judge_spend": goal.judge_spend + event.judge_spend,
         "failed_step": event.step,
         "failures": goal.failures + (event.failure.kind == "transient"),

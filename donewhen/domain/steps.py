@@ -29,6 +29,7 @@ class AskJudge(Value, frozen=True, tag="judge"):
 
 
 class Wait(Value, frozen=True, tag="wait"):
+    kind: ClassVar[str] = "wait"
     id: int
     deadline: float
     reason: WaitReason

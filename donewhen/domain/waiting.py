@@ -77,5 +77,5 @@ def _give_up_if_overdue(draft: Draft, work: Work) -> None:
     if isinstance(work, RunTurn):
         leave(draft, e.TurnLimited("time"))
     else:
-        lost = Failure("transient", f"The {work.kind} step never reported back.")
-        step_failed(draft, e.StepFailed(work.kind, lost))
+        silence = Failure("transient", f"The {work.kind} step never reported back.")
+        step_failed(draft, e.StepFailed(work.kind, silence, lost=True))

@@ -120,15 +120,15 @@ NEWS: dict[str, dict[str, c.Report]] = {
         "answered": c.Wake("answered"),
     },
 }
-
-
-def news_of(step: Work | Wait) -> dict[str, c.Report]:
-    return NEWS["wait" if isinstance(step, Wait) else step.kind]
+SUCCESS = {"turn": "turn_done", "guards": "guards_pass", "judge": "met", "wait": "timer"}
+_REPEATED = {
+    f"repeated_{type(report).__name__}": report for news in NEWS.values() for report in news.values()
+}
 
 
 def report_on(goal: Goal, step: Work | Wait, news: str, now: float) -> c.Report:
     """That news of this step. A timer is dated at the step's deadline, if that is still to come."""
-    report = replace(news_of(step)[news], fence=goal.fence, step_id=step.id, time=now)
+    report = replace(NEWS[step.kind][news], fence=goal.fence, step_id=step.id, time=now)
     match report:
         case c.Wake(because="timer"):
             return replace(report, time=max(now, step.deadline or now))
@@ -140,7 +140,7 @@ def report_on(goal: Goal, step: Work | Wait, news: str, now: float) -> c.Report:
     return report
 
 
-def requests(goal: Goal, session: str) -> dict[str, c.Command]:
+def requests(fence: int, session: str) -> dict[str, c.Command]:
     """What a session, its host or its agent can ask of a goal. None of it names a step."""
     me = person(session)
     return {
@@ -154,9 +154,33 @@ def requests(goal: Goal, session: str) -> dict[str, c.Command]:
         "rewind": c.Rewind(0, actor=me),
         "plan_mode": c.SeeMode("plan", actor=me),
         "auto_mode": c.SeeMode("auto", actor=me),
-        "interrupt": c.Halt(goal.fence, "interrupted"),
-        "old_interrupt": c.Halt(goal.fence - 1, "interrupted"),
-        "old_crash": c.Crash(goal.fence - 1, actor=c.SYSTEM),
+        "interrupt": c.Halt(fence, "interrupted"),
+        "old_interrupt": c.Halt(fence - 1, "interrupted"),
+        "old_crash": c.Crash(fence - 1, actor=c.SYSTEM),
         "terminal_pause": c.Pause(actor=TERMINAL),
         "agent_resume": c.Resume(Limits(turns=9), actor=replace(me, role="agent")),
     }
+
+
+REQUESTS = tuple(requests(1, "alice"))
+
+
+def moves(goal: Goal, now: float) -> dict[str, c.Command]:
+    """One of everything that could reach this goal next, by name: in turn, out of turn, late or repeated."""
+    session = goal.owner.session
+    other = "bob" if session == "alice" else "alice"
+    theirs = requests(goal.fence, other)
+    asked = requests(goal.fence, session) | {
+        "crash": c.Crash(goal.fence, now, actor=c.SYSTEM),
+        "replace": set_goal(id="next", session=session),
+        **{f"other_{name}": theirs[name] for name in ("take", "resume", "clear")},
+    }
+    found = {name: replace(command, time=now) for name, command in asked.items()}
+    for step in filter(None, (goal.work, goal.wait)):
+        found |= {news: report_on(goal, step, news, now) for news in NEWS[step.kind]}
+    for old in goal.abandoned[-1:]:
+        found["late_report"] = report_on(goal, old, SUCCESS[old.kind], now)
+        found["late_error"] = report_on(goal, old, f"{old.kind}_error", now)
+    for name, report in _REPEATED.items():
+        found[name] = replace(report, fence=goal.fence, step_id=1, time=now)
+    return found

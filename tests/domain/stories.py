@@ -2,7 +2,7 @@
 
 from donewhen.domain import commands as c
 from donewhen.domain import events as e
-from donewhen.testing.given import given
+from donewhen.testing import given
 from donewhen.testing.samples import ALICE, FAILING, PASSING, judge_says, set_goal
 
 HOUR, DAY = 3600.0, 86400.0

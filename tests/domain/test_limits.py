@@ -10,7 +10,7 @@ from donewhen.domain.values import (
     Limits,
     Spend,
 )
-from donewhen.testing.given import given
+from donewhen.testing import given
 from donewhen.testing.samples import (
     ALICE,
     COST,
@@ -151,7 +151,10 @@ def test_a_limit_can_be_lifted():
 
 def test_a_bad_grant_is_refused():
     limited().when(grant(turns=-1)).then_refused("--turns must be more than zero.")
-    unenforceable = "This agent does not report its spend, so --tokens could not be enforced. Limit it with --turns or --time."
+    unenforceable = (
+        "This agent does not report its spend, so --tokens could not be enforced. "
+        "Limit it with --turns or --time."
+    )
     limited(tokens=9).when(replace(RESUME, unmeasured=("tokens",))).then_refused(unenforceable)
     limited().when(replace(grant(tokens=9), unmeasured=("tokens",))).then_refused(unenforceable)
 

@@ -12,7 +12,7 @@ from donewhen.domain.values import (
     Lineage,
     Spend,
 )
-from donewhen.testing.given import given
+from donewhen.testing import given
 from donewhen.testing.samples import (
     AGENT,
     ALICE,

@@ -14,7 +14,7 @@ from donewhen.domain.values import (
     Owner,
     Policy,
 )
-from donewhen.testing.given import given
+from donewhen.testing import given
 from donewhen.testing.samples import (
     ALICE,
     OVERLOADED,

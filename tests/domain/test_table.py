@@ -1,5 +1,7 @@
 """Every command in every state, with its exact events."""
 
+import re
+
 import pytest
 from msgspec.structs import replace
 
@@ -13,7 +15,7 @@ from donewhen.domain.values import (
     Lineage,
     Spend,
 )
-from donewhen.testing.given import given
+from donewhen.testing import given
 from donewhen.testing.samples import (
     ALICE,
     BOB,
@@ -156,3 +158,8 @@ def test_every_event_records_when_and_who():
     ]
     goal = story.goal
     assert (goal.short_id, goal.version, goal.created_at, goal.updated_at) == ("01234567", 4, 7, 9)
+
+
+def test_an_events_stored_name_is_its_class_in_snake_case():
+    for kind in e.Event.__subclasses__():
+        assert kind.__struct_config__.tag == re.sub(r"(?<=.)([A-Z])", r"_\1", kind.__name__).lower()

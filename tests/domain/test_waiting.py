@@ -178,7 +178,7 @@ def test_lost_guards_and_judgings_are_issued_again():
     for story, kind, again in [(guards, "guards", e.GuardsStarted()), (judge, "judge", e.JudgingStarted())]:
         lost, due = Failure("transient", f"The {kind} step never reported back."), timer(story)
         story = story.when(due).then(
-            e.StepFailed(kind, lost), e.WaitStarted("retry", due.time + 5, "retry 1 of 3")
+            e.StepFailed(kind, lost, lost=True), e.WaitStarted("retry", due.time + 5, "retry 1 of 3")
         )
         story.when(timer(story)).then(e.WaitEnded(), again)
 
@@ -271,3 +271,9 @@ def test_an_error_that_the_person_must_fix_pauses_or_clears():
 def test_the_judges_errors_never_clear_the_goal():
     story = judging(on_fatal_error="clear").after(PROMPT).when(c.FailureReport(NO_CREDIT))
     story.then(e.StepFailed("judge", NO_CREDIT), e.Paused("needs_fix", "No credit."))
+
+
+def test_a_judge_that_answers_after_its_deadline_is_still_paid_for():
+    late = judge_says("met", "E2", spend=COST, step_id=6)
+    woken(judging()).when(late).then(e.StaleReport(6, "judge", COST))
+    judging().after(c.FailureReport(OVERLOADED)).when(late).then_nothing()

@@ -43,7 +43,7 @@ class Given(NamedTuple):
         return history._with(recorded)
 
     def when(self, command: c.Command) -> "When":
-        """A command with no time comes as the last event did. A report with no step is for the one in hand."""
+        """A command with no time comes as the last event did. A report with no step is of the one in hand."""
         if self.latest is None:
             return When(self, command)
         goal = self.goal
