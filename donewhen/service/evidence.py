@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
@@ -46,6 +47,8 @@ class EvidenceBook:
         self._log, self._goal_id, self._masker = log, goal_id, masker
         self._ledger = Ledger()
         self._batches: dict[str, _Batch] = {}  # read or stored lately
+        # Every view shows the list of changed files, which may have come with a large turn long ago.
+        self._listing = lru_cache(1)(self._item)
 
     def ledger(self) -> Ledger:
         for record in self._log.records(self._goal_id, after=self._ledger.version):
@@ -89,13 +92,17 @@ class EvidenceBook:
     def exhibit(self, number: int, tree: str) -> Exhibit:
         """Item `number`, seen from a workspace whose files are now `tree`."""
         batch = self._ledger.batch_of(number)
-        items, last_write, _ = self._batch(batch.evidence.digest)
-        index = number - batch.first
-        item = items[index]
-        if item.origin == "person" or (batch.tree == tree and index >= last_write):
+        read = self._listing if number == self._ledger.workspace_item else self._item
+        item, after_edits = read(batch.evidence.digest, number - batch.first)
+        if item.origin == "person" or (batch.tree == tree and after_edits):
             return Exhibit(number, item, batch.turn, outdated=False)
-        pre_check = batch.tree == self._ledger.tree_before_checks and index >= last_write
+        pre_check = batch.tree == self._ledger.tree_before_checks and after_edits
         return Exhibit(number, item, batch.turn, outdated=not pre_check, pre_check=pre_check)
+
+    def _item(self, digest: str, index: int) -> tuple[Item, bool]:
+        """The item, and whether it follows every edit in its batch."""
+        batch = self._batch(digest)
+        return batch.items[index], index >= batch.last_write
 
     def _batch(self, digest: str) -> _Batch:
         if digest in self._batches:
