@@ -29,6 +29,12 @@ def prompt_for(goal: Goal, turn: RunTurn, book: EvidenceBook, *, remembers: bool
     return "\n\n".join(_paragraphs(goal, turn, book, remembers)) + "\n"
 
 
+def reminder_of(goal: Goal) -> str:
+    """For a conversation that was compacted, and so may have lost the goal's exact words and its rules."""
+    opening = f"{_AUTOMATIC} The goal still stands."
+    return "\n\n".join([opening, f"Goal: {goal.terms.condition}", *_rules(goal)]) + "\n"
+
+
 def _paragraphs(goal: Goal, turn: RunTurn, book: EvidenceBook, remembers: bool) -> Iterator[str]:
     if turn.why == "start":
         yield "Work until this goal is met."

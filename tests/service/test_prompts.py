@@ -1,6 +1,6 @@
 from donewhen.domain import events as e
 from donewhen.domain.values import Item
-from donewhen.service.prompts import prompt_for
+from donewhen.service.prompts import prompt_for, reminder_of
 from tests.support.dossier import Dossier
 
 CONDITION = 'it\'s "done"\nand /clear $(works)'
@@ -22,6 +22,12 @@ def test_the_first_prompt_gives_the_condition_as_typed_and_the_rules():
     ):
         assert part in text
     assert "never your word" not in prompt(Dossier(trust_agent=True), "start")
+
+
+def test_a_reminder_supplies_the_exact_condition_and_the_rules_again():
+    text = reminder_of(Dossier(CONDITION, checks=("make test",)).goal)
+    for part in ("not from the person", f"Goal: {CONDITION}", "- make test"):
+        assert part in text
 
 
 def test_a_continuation_is_short_and_never_reads_as_the_person():
