@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint soak bench fuzz docs redis clean
+.PHONY: demo test lint mutate soak bench fuzz docs redis clean
 
 demo: .venv/.product
 	@$(BIN)/donewhen demo
@@ -15,6 +15,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+mutate: .venv/.dev
+	$(BIN)/python -m ops.mutate
 
 soak: .venv/.dev .tools/.claude
 	$(BIN)/python -m ops.soak_machine

@@ -153,7 +153,7 @@ def try_mutants(module: Path) -> Iterator[bool]:
     Path(cache_from_source(str(module))).unlink()
     for original, variant in mutate(tree):
         module.write_text(ast.unparse(tree))
-        survived = tests_pass(with_search=module.stem == "table")
+        survived = tests_pass(with_search=module.stem == "table" and not isinstance(original, ast.Constant))
         if survived:
             before, after = (set(ast.unparse(node).split()) for node in (original, variant))
             change = f"{' '.join(sorted(before - after))[:70]} -> {' '.join(sorted(after - before))[:70]}"

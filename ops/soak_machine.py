@@ -13,8 +13,11 @@ from random import Random
 from unittest.mock import patch
 
 from donewhen.adapters.stores.sqlite import open_sqlite
+from donewhen.domain.values import Limits
 from donewhen.testing import StoreHarness
 from donewhen.testing.machine import CHOICES, GoalMachine
+from donewhen.testing.samples import REQUESTS, set_goal
+from donewhen.testing.search import Findings, Search
 
 RULES_PER_RUN = 200
 SQLITE_ONE_RUN_IN = 10
@@ -60,11 +63,35 @@ def soak(commands: int = 1_000_000, first_seed: int = 0) -> Counter[str]:
     return total
 
 
+def search() -> Findings:
+    """Every move at once but changes of mode, where the quick form follows one theme at a time."""
+    findings = Findings()
+    followed = {
+        *CHOICES["news"],
+        *REQUESTS,
+        "crash",
+        "replace",
+        "other_take",
+        "late_report",
+        "late_error",
+        "fork",
+    }
+    search = Search(findings, Limits(turns=1), followed - {"plan_mode", "auto_mode"})
+    search.run(set_goal(turns=1, retries=1, stall_after=1))
+    return findings
+
+
 if __name__ == "__main__":
     began = time.process_time()
     total = soak(*map(int, sys.argv[1:]))
     print(
         f"No guarantee broken in {total['commands']:,} commands ({total['on_sqlite']:,} on SQLite): "
         f"{total['runs']:,} runs, {total['goals']:,} goals, {total['events']:,} events, "
-        f"{time.process_time() - began:.0f} s of CPU."
+        f"{time.process_time() - began:.0f} s of CPU.",
+        flush=True,
     )
+    if not sys.argv[1:]:
+        found = search()
+        print(
+            f"No guarantee broken in a search of {found.states:,} states and {found.transitions:,} transitions."
+        )

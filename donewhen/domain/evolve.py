@@ -77,7 +77,6 @@ def _leave(goal: Goal, status: Status, time: float) -> Changes:
         # A mode other than auto is the person's own choice, so there is nothing to restore.
         **({} if goal.mode == "auto" else _settled_in(goal.mode)),
         "status": status,
-        "cause": None,
         "wait": None,
         "prompt_queued": False,
         "last_open_version": None if status.is_open else goal.version,
@@ -245,7 +244,6 @@ def _judged(goal: Goal, event: e.Judged) -> Changes:
         "guidance": reason,
         "unjudged": False,
         "skipped_judgings": 0,
-        "failures": 0,
         "told_to_stop": event.counts_as == "told_to_stop",
         # Words that arrived during this judging have not been judged yet.
         "person_spoke": goal.prompt_queued,

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from hypothesis import Phase
 from hypothesis import settings as Settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
@@ -147,4 +148,6 @@ def check_harness(make_harness: Callable[[FakeClock], Harness], settings: Settin
             super().__init__(make_harness)
 
     Aimed.__name__ = GoalMachine.__name__  # the name in a failing run's printed steps
-    run_state_machine_as_test(Aimed, settings=Settings(settings, deadline=None, report_multiple_bugs=False))
+    phases = set(Settings(settings).phases) - {Phase.explain}  # slow, and the steps explain themselves
+    chosen = Settings(settings, deadline=None, report_multiple_bugs=False, phases=phases)
+    run_state_machine_as_test(Aimed, settings=chosen)

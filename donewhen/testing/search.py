@@ -119,16 +119,21 @@ class Search:
 
 
 def _essence(at: Moment) -> Hashable:
-    """The goal without what no decision reads: ids, dates, prose, and totals that have no limit."""
+    """The goal without what no decision reads: ids, dates, prose, and totals that have no limit.
+
+    Which session owns it makes no difference either, as each session has the same moves.
+    """
     goal, now = at.after, at.after.updated_at
     limits, used = goal.limits, goal.used_at(now)
     if not goal.status.is_open:
-        return goal.status, goal.owner, _bare(goal.work, now), tuple(step.kind for step in goal.abandoned)
+        return goal.status, _bare(goal.work, now), tuple(step.kind for step in goal.abandoned)
     return (
         replace(
             goal,
             **dict.fromkeys(("version", "created_at", "updated_at", "fence", "revision", "seconds"), 0),
-            **dict.fromkeys(("id", "parent", "reason", "guidance", "ticking_since", "used_before_run")),
+            **dict.fromkeys(
+                ("id", "parent", "owner", "reason", "guidance", "ticking_since", "used_before_run")
+            ),
             agent_spend=NO_SPEND,
             judge_spend=NO_SPEND,
             tree=goal.tree == goal.baseline.tree,

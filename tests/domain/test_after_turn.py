@@ -84,7 +84,8 @@ def test_guards_come_first_if_there_are_any():
 
 
 def test_with_no_judge_the_guards_decide():
-    checking(judge=None).when(PASS).then(PASSED, e.Achieved("checks", "Every check passed."))
+    story = checking(judge=None).when(PASS).then(PASSED, e.Achieved("checks", "Every check passed."))
+    assert story.goal.reason == "Every check passed."
     story = checking(judge=None).when(FAIL).then(FAILED, NEXT)
     assert story.goal.reason == story.goal.veto == "The check `pytest` exited 1."
     checking(judge=None, turns=1).when(FAIL).then(FAILED, e.TurnLimited("turns"))
@@ -153,6 +154,7 @@ def test_a_resume_lifts_a_stop_until_the_person_speaks_again_or_edits():
     stopped = judging().after(stop)
     lifted = judged(stop, "not_yet_met", "The person has lifted the earlier stop, so the work goes on.")
     story = stopped.after(RESUME, *turn("t2"))
+    assert (story.goal.told_to_stop, story.goal.stop_lifted) == (False, True)
     story.when(stop).then(lifted, e.TurnStarted(3, "continue"))
     story.after(PAUSE, RESUME, PASS).when(stop).then(lifted, e.TurnStarted(3, "continue"))
     story.when(NOT_YET).then(judged(NOT_YET), e.TurnStarted(3, "continue"))
@@ -208,7 +210,7 @@ def test_proof_is_the_best_evidence_of_the_weakest_criterion(cited, proof):
 def test_a_weighty_verdict_on_a_partial_view_is_asked_again(story, kind):
     report = judge_says(kind, "E2", view_was_whole=False, spend=COST)
     story = story.when(report).then(judged(report, None), e.JudgingStarted(wide=True))
-    assert story.goal.judge_spend == COST
+    assert (story.goal.judge_spend, story.goal.unjudged) == (COST, True)
     assert story.when(report).events()[0] == replace(judged(report), actor="driver")
     assert story.after(report).goal.status is not Status.ACTIVE
 
@@ -279,3 +281,7 @@ def test_a_resume_judges_an_unjudged_turn_before_it_starts_another():
 def test_a_turn_that_needed_no_verdict_is_not_judged_on_resume(judge):
     story = checking(judge=judge).after(FAIL, c.Crash(1))
     story.when(RESUME).then(resumed(story), e.TurnStarted(2, "resume"))
+
+
+def test_an_edit_does_not_carry_a_stop_over_to_the_new_condition():
+    assert not judging().after(judge_says("told_to_stop"), EDIT).goal.told_to_stop

@@ -187,3 +187,8 @@ def test_a_fork_refills_nothing():
 def test_late_spend_does_not_move_a_final_goals_last_open_version():
     story = working().after(CLEAR, DONE)
     assert story.when(FORK).events()[0].parent == Lineage("g1", 2)
+
+
+def test_a_crash_is_the_systems_finding():
+    crashed = working().after(c.Crash(1, actor=c.SYSTEM, time=5)).events[-1]
+    assert crashed == e.Paused("crash", last_alive=0, time=5, actor="system")

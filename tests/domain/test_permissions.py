@@ -143,3 +143,10 @@ def test_a_turn_that_was_only_refused_pauses_and_says_which(story):
 def test_a_refusal_amid_real_work_does_not_pause():
     story = working().after(*turn("t1", refused=("rm",)))
     story.when(NOT_YET).then(judged(NOT_YET), e.TurnStarted(2, "continue"))
+
+
+@pytest.mark.parametrize(
+    ("parent", "mode"), [(working(mode="plan"), "plan"), (raised_from("default").after(see("plan")), "plan")]
+)
+def test_a_fork_keeps_a_mode_that_the_person_chose(parent, mode):
+    assert parent.after(c.Fork("g2", owner("bob"), actor=BOB)).goal.mode == mode

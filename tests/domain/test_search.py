@@ -8,7 +8,7 @@ from donewhen.testing.search import Findings, Search
 
 ORDINARY = "turn_done guards_pass not_yet_met met timer resume"
 
-# Following every move at once is left to the long form. Each of these follows the moves of one theme.
+# Each of these follows the moves of one theme. The long form follows them all at once.
 THEMES = [
     (
         set_goal(turns=2),

@@ -29,6 +29,7 @@ from tests.domain.stories import (
     ENDED,
     NOT_YET,
     PAUSE,
+    RESUME,
     checking,
     judging,
     resumed,
@@ -156,3 +157,30 @@ def test_a_resume_may_change_the_crew_and_the_policy():
 
 def test_a_resume_may_not_drop_the_only_means_of_proof():
     working(checks=()).after(PAUSE).when(c.Resume(crew=Crew("claude"), actor=ALICE)).then_refused(NO_CHECK)
+
+
+@pytest.mark.parametrize(
+    "word",
+    ["status", "set", "edit", "pause", "resume", "take", "clear", "stop", "off", "reset", "none", "cancel"],
+)
+def test_a_commands_name_is_never_a_condition(word):
+    given().when(set_goal(word)).then_refused(
+        f'"{word}" is a command, not a condition. Say when the job is done.'
+    )
+
+
+def test_a_turn_limit_may_be_a_word():
+    words = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+    assert [turns_named_in(f"stop after {word} turns") for word in words] == list(range(1, 11))
+
+
+def test_the_default_policy():
+    assert Policy() == Policy(600, 3, 3, 5, 30, "pause", False, False, False)
+
+
+def test_a_new_goal_has_nothing_behind_it():
+    goal = working().goal
+    assert (goal.guidance, goal.plan_was_active, goal.turn_changed_files) == ("", False, False)
+    stop = judge_says("told_to_stop")
+    story = working().after(PAUSE, RESUME, DONE, PASS)
+    story.when(stop).then(judged(stop), e.Paused("user", "I find: told_to_stop"))

@@ -125,6 +125,7 @@ def test_only_set_works_without_a_goal(command):
     ids=lambda story: story.goal.status,
 )
 def test_a_running_turn_is_recorded_in_any_state_and_nothing_follows(story):
+    assert next_step(story.goal) == Stop()
     story.when(c.PermissionAsked("Bash")).then_nothing()
     story = story.when(c.TurnProgress(Spend(4))).then(e.Spent(Spend(4)))
     story = story.when(c.TurnReport("t1", Spend(10))).then(replace(ENDED, spend=Spend(6)))

@@ -21,6 +21,7 @@ from donewhen.testing.samples import (
     judge_says,
 )
 from tests.domain.stories import (
+    CLEAR,
     DAY,
     DONE,
     ENDED,
@@ -277,3 +278,23 @@ def test_a_judge_that_answers_after_its_deadline_is_still_paid_for():
     late = judge_says("met", "E2", spend=COST, step_id=6)
     woken(judging()).when(late).then(e.StaleReport(6, "judge", COST))
     judging().after(c.FailureReport(OVERLOADED)).when(late).then_nothing()
+
+
+def test_guards_that_could_not_run_are_retried_though_they_passed_before_a_pause():
+    story = judging().after(PAUSE, RESUME, c.FailureReport(OVERLOADED))
+    story.when(timer(story)).then(e.WaitEnded(), e.GuardsStarted())
+
+
+def test_a_prompt_during_a_retried_turn_breaks_the_wait():
+    story = woken(working().after(ERROR)).after(replace(PROMPT, time=2 * DAY))
+    assert gap(story.after(ERROR)) == 10
+
+
+def test_no_other_wait_outlives_its_driver_and_none_outlives_the_goal():
+    story = working().after(BACKGROUND, c.Crash(1))
+    story.when(RESUME).then(resumed(story), e.GuardsStarted())
+    assert working().after(BACKGROUND, CLEAR).goal.wait is None
+
+
+def test_the_reason_for_a_pause_is_shown():
+    assert working().after(THROTTLED).goal.reason == "Slow down."

@@ -1,0 +1,30 @@
+"""The examples in the manual run, and print what it says they print."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from donewhen.testing import GUARANTEES, Broken
+
+DOCS = Path(__file__).parents[2] / "docs"
+_EXAMPLE = re.compile(r"```python\n(.*?)```\n(?:\n```text\n(.*?)```)?", re.DOTALL)
+ASKS_TO_RESUME = "ask(by='owner', goal=0, request='resume')"
+EXAMPLES = _EXAMPLE.findall((DOCS / "testing.md").read_text())
+
+
+@pytest.mark.parametrize(("code", "shown"), EXAMPLES, ids=range(len(EXAMPLES)))
+def test_example(code, shown, capsys):
+    try:
+        exec(code, {"__name__": "example"})
+    except Broken as broken:
+        # Two rules can resume a goal, and either makes a shortest run.
+        steps = "\n".join(broken.__notes__).replace(ASKS_TO_RESUME, "resume(goal=0)")
+        assert f"Broken: {broken}\n{steps}\n".startswith(shown or "no failure")
+    else:
+        assert capsys.readouterr().out == shown
+
+
+def test_every_guarantee_is_listed_under_its_number():
+    listed = re.findall(r"^\| (\d+) \|.*\| `(\w+)` \|$", (DOCS / "guarantees.md").read_text(), re.MULTILINE)
+    assert listed == [(str(number), check.__name__) for number, check in enumerate(GUARANTEES, 1)]
