@@ -55,6 +55,12 @@ def with_donewhen(workload: Workload, scratch: Path) -> Trace:
     return _Run(workload).of([str(DONEWHEN), "run", CONDITION, *options, "--", *_ALLOW], scratch)
 
 
+def with_plugin(workload: Workload, scratch: Path) -> Trace:
+    command = f"/donewhen {CONDITION} --judge anthropic --turns {workload.turns + 1}"
+    session = 'donewhen install claude && exec claude -p "$@"'
+    return _Run(workload).of(["sh", "-c", session, "sh", command, *_ALLOW], scratch)
+
+
 class _Run:
     def __init__(self, workload: Workload) -> None:
         self._workload, self._trace = workload, Trace()
