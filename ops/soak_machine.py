@@ -92,6 +92,4 @@ if __name__ == "__main__":
     )
     if not sys.argv[1:]:
         found = search()
-        print(
-            f"No guarantee broken in a search of {found.states:,} states and {found.transitions:,} transitions."
-        )
+        print(f"None broken in a search of {found.states:,} states and {found.transitions:,} transitions.")

@@ -15,14 +15,15 @@ EXAMPLES = _EXAMPLE.findall((DOCS / "testing.md").read_text())
 
 @pytest.mark.parametrize(("code", "shown"), EXAMPLES, ids=range(len(EXAMPLES)))
 def test_example(code, shown, capsys):
-    try:
+    if not shown.startswith("Broken: "):
         exec(code, {"__name__": "example"})
-    except Broken as broken:
-        # Two rules can resume a goal, and either makes a shortest run.
-        steps = "\n".join(broken.__notes__).replace(ASKS_TO_RESUME, "resume(goal=0)")
-        assert f"Broken: {broken}\n{steps}\n".startswith(shown or "no failure")
-    else:
         assert capsys.readouterr().out == shown
+        return
+    with pytest.raises(Broken) as broken:
+        exec(code, {"__name__": "example"})
+    # Two rules can resume a goal, and either makes a shortest run.
+    steps = "\n".join(broken.value.__notes__).replace(ASKS_TO_RESUME, "resume(goal=0)")
+    assert f"Broken: {broken.value}\n{steps}\n".startswith(shown)
 
 
 def test_every_guarantee_is_listed_under_its_number():
