@@ -6,6 +6,8 @@ from pathlib import Path
 
 from msgspec import to_builtins
 
+from donewhen.adapters.stores.redis.address import parse_address
+from donewhen.adapters.stores.redis.store import open_redis
 from donewhen.adapters.stores.sqlite import open_sqlite
 from donewhen.adapters.wiring import SystemClock
 from donewhen.domain import commands as c
@@ -14,9 +16,11 @@ from donewhen.domain.values import CheckResult, Crew, Evidence, Guards, Limits, 
 from donewhen.service.goals import Goals, new_goal_id
 from donewhen.service.log import Log
 from donewhen.service.records import fold
+from donewhen.service.store import Store
 from ops.bench.stock_goal import StockGoal, stock_application
 from ops.bench.table import Row
 from ops.bench.timing import median_ms
+from tests.support.redis_servers import RedisServer
 
 TURNS_A_ROUND = 100
 TERMS = Terms("the tests pass", ("pytest -q",))
@@ -71,13 +75,19 @@ class _Stock:
         self._app.close()
 
 
-def log_rows(scratch: Path) -> Iterator[Row]:
-    with closing(open_sqlite(scratch)) as store, closing(_Stock(scratch / "stock.db")) as stock:
+def _rows(name: str, store: Store, scratch: Path) -> Iterator[Row]:
+    with closing(store), closing(_Stock(scratch / f"stock-beside-{name}.db")) as stock:
         ours = _Ours(Log(store))
         rates = (2 * TURNS_A_ROUND * 1000 / ms for ms in median_ms(stock.take_turns, ours.take_turns))
-        yield Row("durable commands a second, SQLite", *rates, "/s", at_least=2)
+        yield Row(f"durable commands a second, {name}", *rates, "/s", at_least=2)
         timed = zip((stock.replay(), ours.replay()), median_ms(stock.replay, ours.replay), strict=True)
-        yield Row("events replayed a second, SQLite", *(n * 1000 / ms for n, ms in timed), "/s", at_least=4)
+        yield Row(f"events replayed a second, {name}", *(n * 1000 / ms for n, ms in timed), "/s", at_least=4)
+
+
+def log_rows(scratch: Path) -> Iterator[Row]:
+    yield from _rows("SQLite", open_sqlite(scratch), scratch)
+    with RedisServer(scratch / "redis") as server:  # as ops/redis.conf has it: appendfsync always
+        yield from _rows("Redis", open_redis(parse_address(server.url()), scratch), scratch)
 
 
 ROWS = {"log": log_rows}
