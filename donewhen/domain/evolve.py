@@ -320,7 +320,6 @@ def _paused(goal: Goal, event: e.Paused) -> Changes:
     restart = event.cause in ("crash", "interrupted", "session_closed")
     return {
         **_leave(goal, Status.PAUSED, until),
-        **(_abandon(goal) if event.cause == "crash" else {}),
         "cause": event.cause,
         "reason": event.reason or goal.reason,
         # The judge's deadline survives a restart. A person who pauses and resumes wants work now.

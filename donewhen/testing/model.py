@@ -69,10 +69,8 @@ class Model:
                 self._leave("cleared")
             case c.Pause() if active or paused:
                 self._leave("paused")
-            case c.Halt() if active:
+            case c.Halt() | c.Crash() if active:
                 self._leave("paused")
-            case c.Crash() if active:
-                self._leave("paused", stops_turn=True)
             case c.Rewind():
                 self._leave("paused" if active else self.status, stops_turn=True)
             case c.Take() if command.owner.session != self.session:

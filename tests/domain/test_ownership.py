@@ -157,8 +157,14 @@ def test_abandoned_steps_do_not_pile_up():
 
 def test_a_crash_is_recorded_once_and_its_turn_is_taken_again():
     story = working().after(c.Crash(1)).when(c.Crash(1)).then_nothing()
-    story.when(replace(DONE, step_id=2)).then(e.StaleReport(2, "turn"))
-    story.when(RESUME).then(resumed(story), e.TurnStarted(1, "resume"))
+    story = story.when(RESUME).then(resumed(story), e.TurnStarted(1, "resume"))
+    story.when(replace(DONE, step_id=2, fence=1)).then(e.StaleReport(2, "turn"))
+
+
+def test_a_turn_that_ended_while_its_driver_was_cut_off_is_recorded_and_then_judged():
+    story = working().after(c.Crash(1)).when(replace(DONE, step_id=2)).then(e.TurnEnded(1, "finished", "t1"))
+    assert story.goal.cause == "crash"
+    story.when(RESUME).then(resumed(story), e.GuardsStarted())
 
 
 def test_a_rewind_drops_the_turn_and_what_was_found_about_it():

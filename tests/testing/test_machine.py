@@ -7,6 +7,8 @@ import pytest
 from hypothesis import settings
 from msgspec.structs import replace
 
+from donewhen.adapters.stores.redis.address import parse_address
+from donewhen.adapters.stores.redis.store import open_redis
 from donewhen.adapters.stores.sqlite import open_sqlite
 from donewhen.domain import commands as c
 from donewhen.domain.errors import Refused
@@ -14,9 +16,16 @@ from donewhen.domain.values import Limits, Spend
 from donewhen.testing import Broken, StoreHarness
 from donewhen.testing.machine import check_harness
 from ops import soak_machine
+from tests.support.redis_servers import shared_server
 
 
-@pytest.mark.parametrize(("open_store", "runs"), [(None, 80), (open_sqlite, 20)], ids=["memory", "sqlite"])
+def on_redis(folder):
+    return open_redis(parse_address(shared_server().url()), folder)
+
+
+@pytest.mark.parametrize(
+    ("open_store", "runs"), [(None, 80), (open_sqlite, 20), (on_redis, 20)], ids=["memory", "sqlite", "redis"]
+)
 def test_the_service_agrees_with_the_model(open_store, runs, monkeypatch):
     monkeypatch.setattr("donewhen.service.log.SNAPSHOT_EVERY", 7)
     check_harness(partial(StoreHarness, open_store=open_store), settings(max_examples=runs))
