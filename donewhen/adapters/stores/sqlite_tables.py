@@ -6,9 +6,10 @@ and costs more than the rest of a command put together.
 
 import sqlite3
 from collections.abc import Sequence
+from itertools import starmap
 from pathlib import Path
 from threading import Lock
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 from uuid import UUID
 
 from eventsourcing.persistence import (
@@ -18,6 +19,8 @@ from eventsourcing.persistence import (
     Notification,
     StoredEvent,
 )
+
+from donewhen.domain.values import Value
 
 LOCK_TIMEOUT_SECONDS = 30
 _HIGHEST = 2**63 - 1
@@ -31,6 +34,15 @@ CREATE TABLE stored_events {_STREAMS};
 CREATE TABLE stored_snapshots {_STREAMS};
 CREATE TABLE blobs (digest TEXT PRIMARY KEY, data BLOB NOT NULL);
 """
+
+
+class _Row(Value, frozen=True):
+    """Stands in for `StoredEvent`, a frozen dataclass, which takes as long to build as to read."""
+
+    originator_id: str
+    originator_version: int
+    topic: str
+    state: bytes
 
 
 class Database:
@@ -94,7 +106,7 @@ class StreamTable(AggregateRecorder):
             _HIGHEST if lte is None else lte,
             _HIGHEST if limit is None else limit,
         )
-        return [StoredEvent(*row) for row in rows]
+        return cast("list[StoredEvent]", list(starmap(_Row, rows)))
 
 
 class EventTable(StreamTable, ApplicationRecorder):
