@@ -156,7 +156,9 @@ class Goals:
         with suppress(StoreError), self.log.store.errors():
             lease.release()
 
-    def resume(self, goal_id: str, command: c.Resume, on_wait: Callable[[], None]) -> tuple[Goal, Lease]:
+    def resume(
+        self, goal_id: str, command: c.Resume | c.Prompt, on_wait: Callable[[], None]
+    ) -> tuple[Goal, Lease]:
         """Become the goal's driver. A driver that is still finishing its turn is waited for."""
         fence = self.get(goal_id).fence
         self.log.verify(goal_id)  # the driver would find the damage too, but only after spending a turn

@@ -42,6 +42,13 @@ def refuse_secrets(masker: Masker, texts: Iterable[str]) -> None:
 
 
 def start(goals: Goals, command: c.Set, rig: Rig) -> Goal:
+    with begun(goals, command, rig) as driver:
+        return driver.run()
+
+
+@contextmanager
+def begun(goals: Goals, command: c.Set, rig: Rig) -> Iterator[Driver]:
+    """The goal is set, and its lease held, for a caller that has something to finish before it drives."""
     terms, crew = command.terms, command.crew
     decide(None, command)  # a refusal should not have to wait for the checks
     refuse_secrets(rig.masker, [terms.condition, *terms.checks, *terms.protect, crew.agent, *crew.agent_args])
@@ -50,7 +57,7 @@ def start(goals: Goals, command: c.Set, rig: Rig) -> Goal:
     if lease is None:
         raise id_in_use(command.id)
     with _driving(goals, lease, rig):
-        return Driver(goals, goals.set(command), lease, rig).run()
+        yield Driver(goals, goals.set(command), lease, rig)
 
 
 def _take_baseline(goals: Goals, command: c.Set, rig: Rig) -> Baseline:
@@ -82,8 +89,9 @@ def _try_check(command: str, timeout: float, rig: Rig) -> CheckResult:
     return result_of(command, run)
 
 
-def resume(goals: Goals, goal_id: str, command: c.Resume, rig: Rig) -> Goal:
-    if command.crew:
+def resume(goals: Goals, goal_id: str, command: c.Resume | c.Prompt, rig: Rig) -> Goal:
+    """A person's prompt resumes a goal too, where its cause allows."""
+    if isinstance(command, c.Resume) and command.crew:
         refuse_secrets(rig.masker, [command.crew.agent, *command.crew.agent_args])
 
     @cache

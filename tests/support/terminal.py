@@ -14,7 +14,8 @@ import pyte
 from tests.support.waiting import wait_until
 
 ROWS, COLUMNS = 150, 120
-ESCAPE, ENTER, UP = "\x1b", "\r", "\x1b[A"
+ESCAPE, ENTER, UP, DOWN = "\x1b", "\r", "\x1b[A", "\x1b[B"
+POINTER = "\u276f"
 
 
 class _Screen(pyte.Screen):

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import click
 
-from donewhen.adapters.cli import changing, driving, reading, score
+from donewhen.adapters.cli import changing, doctor, driving, hosting, reading, score
 from donewhen.adapters.cli.options import json_option
 from donewhen.adapters.cli.screen import complain, discard_output
 from donewhen.adapters.wiring import App
@@ -70,6 +70,10 @@ for command in (
     changing.take,
     changing.fork,
     score.score_judge,
+    hosting.install,
+    hosting.uninstall,
+    hosting.statusline,
+    doctor.doctor,
     demo,
 ):
     cli.add_command(command)

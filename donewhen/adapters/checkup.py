@@ -1,0 +1,83 @@
+"""Small independent checks that donewhen can work here. `cli/doctor.py` lists them."""
+
+import os
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from donewhen.adapters import crews
+from donewhen.adapters.hooks.client import FAULTS
+from donewhen.adapters.hooks.markers import sessions_folder
+from donewhen.adapters.processes import Processes
+from donewhen.adapters.wiring import App
+from donewhen.domain.errors import DonewhenError
+from donewhen.projections.words import moment
+from donewhen.service.goals import new_goal_id
+from donewhen.service.ports import Question
+
+Level = Literal["ok", "note", "problem"]
+
+_SMALLEST_QUESTION = Question(
+    "This is a test of the connection.",
+    'Reply with {"ok": true}.',
+    {
+        "type": "object",
+        "properties": {"ok": {"type": "boolean"}},
+        "required": ["ok"],
+        "additionalProperties": False,
+    },
+)
+
+
+class Finding(NamedTuple):
+    level: Level
+    text: str
+    fix: str = ""
+
+
+Check = Callable[[App], Finding]
+
+
+def carry_out(check: Check, app: App) -> Finding:
+    """Our errors name their own fix."""
+    try:
+        return check(app)
+    except (DonewhenError, OSError) as error:
+        return Finding("problem", str(error))
+
+
+def settings(app: App) -> Finding:
+    app.settings()
+    return Finding("ok", str(app.home.config) if app.home.config.exists() else "the defaults")
+
+
+def store(app: App) -> Finding:
+    app.finder.find(limit=1)
+    if not os.access(app.home.data, os.W_OK):
+        return Finding("problem", f"{app.home.data} cannot be written", "allow that, or set DONEWHEN_HOME")
+    return Finding("ok", str(app.shared or app.home.data))
+
+
+def judge(app: App) -> Finding:
+    crew = crews.with_judge(crews.CLAUDE, (), app.settings(only={"judge", "judge_model"}), app.env)
+    with Processes(new_goal_id()) as processes:
+        asked = crews.make_judge(crew, processes, app.env)
+        answer = asked.ask(_SMALLEST_QUESTION, _Patient()) if asked else None
+    if answer is None:
+        return Finding("note", "none, so every goal needs a --check")
+    name = f"{crew.judge_model} ({crew.judge})"
+    if answer.failure:
+        fix = "see to that, or choose another with DONEWHEN_JUDGE and DONEWHEN_JUDGE_MODEL"
+        return Finding("problem", f"{name} gave no answer: {answer.failure.message}", fix)
+    return Finding("ok", f"{name} answers")
+
+
+def faults(app: App) -> Finding:
+    log = sessions_folder(app.home) / FAULTS
+    if not log.exists() or not log.stat().st_size:
+        return Finding("ok", "none inside a session")
+    return Finding("note", f"the last was at {moment(log.stat().st_mtime)}", f"read {log}, then delete it")
+
+
+class _Patient:
+    def should_stop(self) -> bool:
+        return False

@@ -1,0 +1,1 @@
+"""Claude Code as a host: its hook payloads, its transcript and its plugin."""

@@ -1,0 +1,82 @@
+"""What `donewhen doctor` looks at in Claude Code."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from donewhen.adapters.agents.claude_sessions import config_folder
+from donewhen.adapters.agents.claude_stream import Json
+from donewhen.adapters.checkup import Finding, Level
+from donewhen.adapters.hooks.claude import plugin
+from donewhen.adapters.wiring import App
+
+MANAGED_FOLDERS = (Path("/etc/claude-code"), Path("/Library/Application Support/ClaudeCode"))
+_INSTALL = "donewhen install claude"
+
+
+def command(app: App) -> Finding:
+    if path := shutil.which("claude", path=app.env.get("PATH")):
+        return Finding("ok", path)
+    return Finding(
+        "note", "claude is not on PATH", 'install Claude Code, or run goals with --agent "COMMAND"'
+    )
+
+
+def installation(app: App) -> Finding:
+    folder = plugin.folder(app)
+    if not plugin.is_installed(app):
+        return Finding("note", "not installed, so Claude Code has no /donewhen", _INSTALL)
+    stale = plugin.out_of_date(app)
+    if plugin.PATHS in stale:
+        return Finding("problem", f"{folder} points at another Python or another DONEWHEN_HOME", _INSTALL)
+    if stale:
+        return Finding("problem", f"{folder} is from another version, or has been changed", _INSTALL)
+    return Finding("ok", str(folder))
+
+
+def hooks(app: App) -> Finding:
+    level: Level = "problem" if plugin.is_installed(app) else "note"
+    managed = list(_managed_settings())
+    for path in managed:
+        for name in ("disableAllHooks", "allowManagedHooksOnly"):
+            if _read(path)[name]:
+                fix = "ask whoever manages this machine; `donewhen run` needs no hooks"
+                return Finding(level, f"{name} is on in {path}", fix)
+    project = Path(app.directory) / ".claude"
+    nearest_first = project / "settings.local.json", project / "settings.json", _own_settings(app)
+    deciding = next(
+        (path for path in nearest_first if _read(path)["disableAllHooks"].value is not None), None
+    )
+    if deciding and _read(deciding)["disableAllHooks"]:
+        return Finding(level, f"disableAllHooks is on in {deciding}", "remove that setting")
+    if not _is_trusted(app):
+        fix = "start claude here, and accept its question about trust"
+        return Finding("note", "an interactive session runs none until this folder is trusted", fix)
+    return Finding("ok", "no setting turns them off here")
+
+
+def _own_settings(app: App) -> Path:
+    return config_folder(app.env) / "settings.json"
+
+
+def _managed_settings() -> Iterator[Path]:
+    for folder in MANAGED_FOLDERS:
+        yield folder / "managed-settings.json"
+        yield from sorted(folder.glob("managed-settings.d/*.json"))
+
+
+def _is_trusted(app: App) -> bool:
+    config = config_folder(app.env)
+    projects = _read((config if app.env.get("CLAUDE_CONFIG_DIR") else config.parent) / ".claude.json")[
+        "projects"
+    ]
+    here = Path(app.directory)
+    return any(projects[str(folder)]["hasTrustDialogAccepted"] for folder in (here, *here.parents))
+
+
+def _read(path: Path) -> Json:
+    with suppress(OSError, ValueError):
+        return Json(json.loads(path.read_bytes()))
+    return Json(None)

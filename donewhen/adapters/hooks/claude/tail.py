@@ -1,0 +1,40 @@
+"""A growing JSONL file, read from where the last reading stopped."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+_BOOKMARK_BYTES = 64
+_BULKY = b'{"type":"api-'  # the host's copies of its requests: most of the file, and of no use here
+
+
+class Tail:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._offset, self._bookmark = 0, b""
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        """A half-written line is left for next time. A file that was rewritten is read again from the top."""
+        try:
+            file = self._path.open("rb")
+        except OSError:  # the host makes it only once there is something to write
+            return
+        with file:
+            file.seek(self._offset - len(self._bookmark))
+            if file.read(len(self._bookmark)) != self._bookmark:
+                self._offset, self._bookmark = file.seek(0), b""
+            for line in file:
+                if not line.endswith(b"\n"):
+                    return
+                self._offset += len(line)
+                self._bookmark = line[-_BOOKMARK_BYTES:]
+                if not line.startswith(_BULKY) and isinstance(record := _decode(line), dict):
+                    yield record
+
+
+def _decode(line: bytes) -> object:
+    try:
+        return json.loads(line.decode(errors="replace"))
+    except (ValueError, RecursionError):
+        return None

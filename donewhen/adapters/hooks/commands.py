@@ -1,0 +1,144 @@
+"""What each /donewhen command does, and what it answers."""
+
+import re
+from pathlib import Path
+
+from donewhen.adapters import orders
+from donewhen.adapters.hooks.drives import Drives
+from donewhen.adapters.hooks.history import record_rewinds
+from donewhen.adapters.hooks.screen import Screen, summary
+from donewhen.adapters.hooks.seat import Seat
+from donewhen.domain import commands as c
+from donewhen.domain.decide import decide
+from donewhen.domain.errors import Refused
+from donewhen.domain.goal import Goal, Status
+from donewhen.domain.steps import RunTurn
+from donewhen.projections.advice import headline
+from donewhen.projections.listing import OPEN_STATES
+from donewhen.projections.status import status_rows
+from donewhen.service.grammar import Request, parse_command
+
+HELP = """Keep working until checks and a separate judge show that the job is done.
+  /donewhen CONDITION        set a goal; add --check "COMMAND", --protect GLOB, --turns N, --time 90m, ...
+  /donewhen                  show it
+  /donewhen pause            start no further turn
+  /donewhen resume           carry on; --turns N and the other limits grant more
+  /donewhen edit CONDITION   change the condition, and keep the counters
+  /donewhen take ID          bring a goal here from another session
+  /donewhen clear            end it (also: stop, off, reset, none, cancel)"""
+RIVAL = "The host's own /goal is active in this session, and the two would pull against each other."
+NO_GOAL = "This session has no goal. Set one: /donewhen CONDITION"
+MOST_OFFERED = 3
+
+_TERMINAL_COMMAND = re.compile(r"(?<=: )donewhen (?=take|resume|clear|pause)")
+
+
+class Commands:
+    def __init__(self, seat: Seat, drives: Drives, screen: Screen) -> None:
+        self._seat, self._app, self._drives, self._screen = seat, seat.app, drives, screen
+
+    def obey(self, text: str, *, may_drive: bool = True) -> str | None:
+        """The answer, or None when a drive follows and will speak for itself."""
+        try:
+            request = parse_command(text)
+            if request.verb == "help":
+                return HELP
+            if request.verb in ("pause", "clear"):
+                return self._stop(request)
+            if request.verb == "status":
+                goal = self._named(request)
+                return summary(headline(goal), status_rows(goal, self._app.clock.now()))
+            if self._drives.is_setting:
+                raise Refused("A goal is being set: its checks are running. To stop that: /donewhen clear")
+            if request.verb == "edit":
+                return self._edit(request)
+            if not may_drive:
+                return None
+            self._require_no_rival()
+            return self._set(request) if request.verb == "set" else self._resume(request)
+        except Refused as refusal:
+            return _TERMINAL_COMMAND.sub("/donewhen ", str(refusal))
+
+    def _named(self, request: Request) -> Goal:
+        if goal := self._app.finder.named(request.goal_id) if request.goal_id else self._seat.goal():
+            return goal
+        nearby = self._app.finder.find(
+            directory=self._seat.window.directory, states=OPEN_STATES, limit=MOST_OFFERED
+        )
+        offers = (
+            f"  or bring {goal.terms.condition[:50]!r} here: /donewhen take {goal.short_id}"
+            for goal in map(self._app.goals.look, nearby)
+        )
+        raise Refused("\n".join([NO_GOAL, *offers]))
+
+    def _require_no_rival(self) -> None:
+        transcript = self._seat.window.transcript
+        transcript.read()
+        if transcript.has_own_goal:
+            raise Refused(f"{RIVAL} End it first: /goal clear")
+
+    def _stop(self, request: Request) -> str:
+        if self._drives.is_setting and not self._seat.open_goal():
+            self._drives.call_off()
+            return "The goal will not be set."
+        command = (c.Pause if request.verb == "pause" else c.Clear)(actor=self._seat.person)
+        goal = self._app.goals.send(self._named(request).id, command)
+        self._drives.call_off()
+        still_working = isinstance(goal.work, RunTurn) and self._seat.window.in_turn
+        last_turn = "\nThe running turn may finish, and no other starts. Esc cuts it short."
+        return self._screen.outcome(goal) + (last_turn if still_working else "")
+
+    def _edit(self, request: Request) -> str:
+        assert request.condition is not None
+        command = orders.edit(self._app, request.condition, self._seat.person)
+        goal = self._app.goals.send(self._named(request).id, command)
+        return summary(f"Goal {goal.short_id} is edited.", [("condition", goal.terms.condition)])
+
+    def _set(self, request: Request) -> str | None:
+        seat = self._seat
+        command = orders.new_goal(
+            self._app,
+            request.condition,
+            request.checks,
+            request.protect,
+            flags=request.flags,
+            owner=seat.owner(seat.window.directory),
+            actor=seat.person,
+            mode=seat.window.mode,
+        )
+        if notice := orders.folder_notice(self._app, command.owner):
+            self._screen.notice(notice)
+        self._drives.set(command)
+        return None
+
+    def _resume(self, request: Request) -> str | None:
+        seat, goals = self._seat, self._app.goals
+        takes = request.verb == "take"
+        offered = (
+            self._app.finder.only_open_in(seat.window.directory) if takes and not request.goal_id else None
+        )
+        goal = offered or self._named(request)
+        if goal.status is Status.ACTIVE and (driven := self._drives.goal) and driven.id == goal.id:
+            return headline(goal)
+        owner = seat.owner(goal.owner.directory)
+        command = orders.resumption(
+            self._app, goal, flags=request.flags, owner=owner, actor=seat.person, mode=seat.window.mode
+        )
+        if takes or (goal.owner.session == seat.session and goal.status is not Status.ACTIVE):
+            self._require_in_reach(goal)
+            goal = orders.take_for(self._app, goal, owner, command)
+        if takes and goal.status is Status.ACTIVE:  # another window has this very session open
+            goal = goals.send(goal.id, c.Halt(goal.fence, "interrupted"))
+        decide(goal, command)
+        seat.window.transcript.read()
+        self._drives.resume(record_rewinds(seat, goal), command)
+        if self._drives.is_running:
+            return f"Goal {goal.short_id} resumes as soon as the running turn ends."
+        return None
+
+    def _require_in_reach(self, goal: Goal) -> None:
+        if not Path(goal.owner.directory).is_relative_to(self._seat.window.directory):
+            raise Refused(
+                f"Goal {goal.short_id} works in {goal.owner.directory}, and this session elsewhere. "
+                "Take it from a session in that folder."
+            )

@@ -1,0 +1,1 @@
+from tests.support.claude_code import model, user  # noqa: F401 (fixtures)
