@@ -94,7 +94,8 @@ def test_an_agent_may_pause():
 
 
 def test_a_new_conversation_clears_the_goal():
-    working().when(c.Clear("new_session", actor=ALICE)).then(e.Cleared("new_session"))
+    story = working().when(c.Clear("new_session", actor=ALICE)).then(e.Cleared("new_session"))
+    assert story.goal.cause == "new_session"
 
 
 def test_a_take_stops_the_old_driver_and_keeps_what_it_spent():
