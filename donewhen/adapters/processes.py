@@ -47,6 +47,7 @@ class Processes:
         self._marks: WeakKeyDictionary[Child, str] = WeakKeyDictionary()
         self._children: list[Child] = []
         self._watchdog: Child | None = None
+        self._deadline = 0.0
         self._lock = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -123,6 +124,17 @@ class Processes:
         """Kill whatever an earlier driver of this goal left running."""
         reaper.kill_trees([], lambda env: not env.get(self._marker, self._driver).startswith(self._driver))
 
+    def end_in(self, seconds: float) -> None:
+        """Have everything killed then, even if this process is frozen, unless this is called again first."""
+        with self._lock:
+            self._deadline = time.monotonic() + seconds
+            self._pass_on_deadline()
+
+    def _pass_on_deadline(self) -> None:
+        # Once it has passed, the driver still needs git to record the turn that was cut short.
+        if self._watchdog is not None and (left := self._deadline - time.monotonic()) > 0:
+            _tell(self._watchdog, b"+%f" % left)
+
     def close(self) -> None:
         """Kill everything, the same way as after a crash: by hanging up on the watchdog."""
         with self._lock:
@@ -154,13 +166,18 @@ class Processes:
         )
         for child in self._unreaped():
             _entrust(self._watchdog, child)
+        self._pass_on_deadline()
         return self._watchdog
 
 
 def _entrust(watchdog: Child, child: Child) -> None:
+    _tell(watchdog, b"%d" % child.pid)
+
+
+def _tell(watchdog: Child, line: bytes) -> None:
     assert watchdog.stdin
     with suppress(BrokenPipeError):  # it has just died; its successor will be told
-        watchdog.stdin.write(b"%d\n" % child.pid)
+        watchdog.stdin.write(line + b"\n")
 
 
 def _psutil_folder() -> str:

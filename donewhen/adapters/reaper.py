@@ -9,6 +9,7 @@ import os
 import select
 import signal
 import sys
+import time
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 
@@ -71,13 +72,20 @@ def _send(signal_number: int, pids: Collection[int]) -> set[int]:
 
 
 def _groups_left_when_driver_ends() -> set[int]:
+    """A line is a group's id, or "+SECONDS": how long the driver's lease is now certain to last."""
     groups: set[int] = set()
+    deadline = float("inf")
     with os.fdopen(sys.stdin.fileno(), "rb", buffering=0) as pipe:
         while True:
-            if select.select([pipe], [], [], FORGET_SECONDS if groups else None)[0]:
+            if select.select([pipe], [], [], max(0, min(FORGET_SECONDS, deadline - time.monotonic())))[0]:
                 if not (line := pipe.readline()):
                     return groups
-                groups.add(int(line))
+                if line.startswith(b"+"):
+                    deadline = time.monotonic() + float(line)
+                else:
+                    groups.add(int(line))
+            elif time.monotonic() >= deadline:
+                return groups
             groups = {group for group in groups if _send(0, [-group])}
 
 

@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
 from donewhen.adapters.config import load_settings
 from donewhen.adapters.home import find_home
@@ -24,9 +25,11 @@ from donewhen.service.settings import Settings
 from donewhen.service.store import Store
 
 if TYPE_CHECKING:
+    from donewhen.adapters.processes import Processes
     from donewhen.adapters.stores.redis.address import Address
     from donewhen.service.driver import Rig
     from donewhen.service.masking import Masker
+    from donewhen.service.outbox import Outbox
 
 
 class SystemClock:
@@ -49,6 +52,7 @@ class App:
         self.home = find_home(env)
         self.clock = SystemClock()
         self._opened = ExitStack()
+        self._driven: WeakValueDictionary[str, Processes] = WeakValueDictionary()
 
     def close(self) -> None:
         self._opened.close()
@@ -74,7 +78,18 @@ class App:
 
     @cached_property
     def goals(self) -> Goals:
-        return Goals(Log(self._opened.enter_context(closing(self._open_store()))), self.clock)
+        goals = Goals(Log(self._opened.enter_context(closing(self._open_store()))), self.clock)
+        if self._outbox:
+            self._outbox.deliver(goals, _warn)
+        return goals
+
+    @cached_property
+    def _outbox(self) -> "Outbox | None":
+        if self.shared is None:
+            return None
+        from donewhen.service.outbox import Outbox
+
+        return Outbox(self.store_folder)
 
     def _open_store(self) -> Store:
         if self.shared is None:
@@ -82,7 +97,12 @@ class App:
         from donewhen.adapters.stores.redis.store import open_redis
 
         lease_seconds = self.settings(only={"lease_seconds"}).lease_seconds
-        return open_redis(self.shared, self.home.data, lease_seconds, _warn)
+        return open_redis(self.shared, self.home.data, lease_seconds, _warn, self._on_renewal)
+
+    def _on_renewal(self, goal_id: str, seconds: float) -> None:
+        """An agent never outlasts its driver's lease, even if the driver is frozen."""
+        if processes := self._driven.get(goal_id):
+            processes.end_in(seconds)
 
     @cached_property
     def masker(self) -> "Masker":
@@ -160,6 +180,7 @@ class App:
         if notify := self.settings(only={"notify"}).notify:
             observer = Notifying(observer, notify, self.env)
         with Processes(goal_id) as processes:
+            self._driven[goal_id] = processes
             yield Rig(
                 agent=agent or make_agent(crew, owner, conversation, processes, env),
                 judge=make_judge(crew, processes, env),
@@ -174,4 +195,5 @@ class App:
                 masker=self.masker,
                 observer=observer,
                 interrupted=interrupted,
+                outbox=self._outbox,
             )

@@ -1,7 +1,10 @@
 """The loop around `advance`: take the step that the goal asks for, report it, get the next."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from donewhen.domain import commands as c
 from donewhen.domain.evolve import evolve
@@ -13,6 +16,8 @@ from donewhen.service.evidence import EvidenceBook
 from donewhen.service.goals import Goals
 from donewhen.service.judging import judge_goal
 from donewhen.service.masking import Masker
+from donewhen.service.outages import Unavailable
+from donewhen.service.outbox import Outbox
 from donewhen.service.ports import PULSE_SECONDS, Agent, Children, Judge, Observer, TurnRequest, Workspace
 from donewhen.service.prompts import prompt_for
 from donewhen.service.reporting import report_turn, run_guards
@@ -20,6 +25,8 @@ from donewhen.service.store import Lease
 
 SPEND_RECORDED_EVERY_SECONDS = 1.0
 SHOWN_BYTES = 16 * 1024
+OUTAGE = "The store cannot be reached. This step goes on for as long as the lease lasts."
+LEASE_LOST = "This driver has lost its lease, as it was frozen or cut off from the store, so it stops."
 
 
 class Rig(NamedTuple):
@@ -32,6 +39,7 @@ class Rig(NamedTuple):
     masker: Masker
     observer: Observer
     interrupted: Callable[[], bool]
+    outbox: Outbox | None = None  # for a store that is elsewhere
 
 
 class Driver:
@@ -45,7 +53,8 @@ class Driver:
         self._shown = shown
         self._step: Step = next_step(goal)
         self._spend, self._spend_recorded_at = NO_SPEND, 0.0
-        self._lease_held = True
+        self._lease_held, self._last_alive = True, self._clock.now()
+        self._in_outage = False
 
     def run(self) -> Goal:
         """Returns once the goal is no longer Active under this driver."""
@@ -55,13 +64,25 @@ class Driver:
             if isinstance(step, Stop):
                 return goal
             if not self._renew():
-                return self._goals.look(self._id)
+                return self._step_down()
             if self._rig.interrupted():
                 self._goals.send(self._id, c.Halt(self._fence, "interrupted"))
             elif report := self._take(goal, step):
-                following = self._goals.advance(self._id, self._fence, step.id, report)
+                following = self._report(goal, replace(report, fence=self._fence, step_id=step.id))
                 if isinstance(step, Wait) and not isinstance(following, RunTurn):
                     self._rig.agent.hold()
+
+    def _report(self, goal: Goal, report: c.Report) -> Step:
+        outbox = self._rig.outbox
+        with outbox.keeping(goal, report) if outbox and isinstance(report, c.TurnReport) else nullcontext():
+            if not self._renew():  # first, so that the report is recorded but moves nothing on
+                self._step_down()
+            return self._goals.advance(self._id, report.fence, report.step_id, report)
+
+    def _step_down(self) -> Goal:
+        """A driver gives up its lease before the store does, so a look would not yet show the crash."""
+        self._rig.observer.notice(LEASE_LOST)
+        return self._goals.send(self._id, c.Crash(self._fence, self._last_alive, actor=c.SYSTEM))
 
     def _take(self, goal: Goal, step: RunTurn | RunGuards | AskJudge | Wait) -> c.Report | None:
         match step:
@@ -79,7 +100,9 @@ class Driver:
         self._spend, self._spend_recorded_at = NO_SPEND, now
         prompt = prompt_for(goal, turn, self._book, remembers=agent.remembers())
         usd_left = goal.limits.usd and goal.limits.usd - (goal.used_at(now).usd or 0.0)
-        result = agent.take_turn(TurnRequest(goal.id, turn.number, prompt, usd_left, goal.mode), self)
+        # A mode that was only seen is the host's own business, and must not be forced back on it.
+        mode = goal.mode if goal.mode_to_restore or goal.plan_was_active else None
+        result = agent.take_turn(TurnRequest(goal.id, turn.number, prompt, usd_left, mode), self)
         return report_turn(goal, result, self._rig.workspace, self._book)
 
     def _judging(self, goal: Goal, step: AskJudge) -> c.Report | None:
@@ -107,22 +130,41 @@ class Driver:
     def _renew(self) -> bool:
         with self._goals.log.store.errors():
             self._lease_held = self._lease_held and self._lease.renew()
+        if self._lease_held:
+            self._last_alive = self._clock.now()
         return self._lease_held
 
     def should_stop(self) -> bool:
-        goal, step, now = self._catch_up(), self._step, self._clock.now()
+        """It never waits out an outage: the agent must be heard meanwhile, and the limits enforced."""
+        try:
+            with self._goals.log.store.hurried():
+                self._record_spend(self._catch_up())
+        except Unavailable:
+            if not self._in_outage:
+                self._rig.observer.notice(OUTAGE)
+            self._in_outage = True
+        else:
+            self._in_outage = False
+        assert self._shown is not None
+        return self._is_over(self._shown)
+
+    def _is_over(self, goal: Goal) -> bool:
+        step, now = self._step, self._clock.now()
         if self._rig.interrupted() or goal.fence != self._fence or not self._renew():
             return True
         if isinstance(step, RunTurn):  # a pause or a clear lets it finish
-            if goal.work is None or goal.work.id != step.id:
-                return True
-            self._record_spend(goal.running_turn, now)
-            return limit_reached(goal, now, self._spend) is not None
+            return not self._awaits_turn(goal) or limit_reached(goal, now, self._spend) is not None
         if isinstance(step, AskJudge):  # the call is paid for, so its spend is worth waiting for
             return now >= step.deadline
         return next_step(goal) != step or (isinstance(step, Wait) and now >= step.deadline)
 
-    def _record_spend(self, turn: RunTurn, now: float) -> None:
+    def _awaits_turn(self, goal: Goal) -> bool:
+        return isinstance(self._step, RunTurn) and goal.work is not None and goal.work.id == self._step.id
+
+    def _record_spend(self, goal: Goal) -> None:
+        if not self._awaits_turn(goal):
+            return
+        turn, now = goal.running_turn, self._clock.now()
         if self._spend != turn.charged and now >= self._spend_recorded_at + SPEND_RECORDED_EVERY_SECONDS:
             self._spend_recorded_at = now
             self._goals.advance(self._id, self._fence, turn.id, c.TurnProgress(self._spend))

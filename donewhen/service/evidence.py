@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from donewhen.projections.ledger import Ledger
 from donewhen.service.excerpts import both_ends
 from donewhen.service.log import Log
 from donewhen.service.masking import Masker
+from donewhen.service.outages import Unavailable
 from donewhen.service.ports import MAX_ITEM_BYTES
 
 MAX_TITLE_BYTES = 2000
@@ -53,6 +55,12 @@ class EvidenceBook:
     def ledger(self) -> Ledger:
         for record in self._log.records(self._goal_id, after=self._ledger.version):
             self._ledger.apply(record.event)
+        return self._ledger
+
+    def ledger_at_hand(self) -> Ledger:
+        """In an outage, it is as it was last read."""
+        with suppress(Unavailable), self._log.store.hurried():
+            self.ledger()
         return self._ledger
 
     def clean(self, text: str, max_bytes: int = MAX_NOTE_BYTES) -> str:

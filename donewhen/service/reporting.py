@@ -18,7 +18,7 @@ LISTED_ENTRY_BYTES = 300
 
 
 def report_turn(goal: Goal, result: TurnResult, workspace: Workspace, book: EvidenceBook) -> TurnReport:
-    ledger = book.ledger()
+    ledger = book.ledger_at_hand()
     try:
         tree, files = _files(goal, workspace, ledger)
     except WorkspaceError as error:  # the turn happened all the same, and must be recorded

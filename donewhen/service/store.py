@@ -1,6 +1,7 @@
 """A store is an `eventsourcing` persistence module plus two small ports: blobs and leases."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from sqlite3 import Error as SQLiteError
 from typing import Any, NamedTuple, Protocol
 
@@ -38,6 +39,8 @@ class Store(NamedTuple):
     factory: InfrastructureFactory[Any]
     blobs: Blobs
     leases: Leases
+    # Within it, this thread is told `Unavailable` at once, instead of waiting for an outage to end.
+    hurried: Callable[[], AbstractContextManager[None]] = nullcontext
 
     def errors(self) -> AbstractContextManager[None]:
         return store_errors(self.name)

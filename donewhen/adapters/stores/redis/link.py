@@ -108,7 +108,10 @@ class Link:
 
     def _is_worth_waiting(self, tried_at: float) -> bool:
         now, outage = time.monotonic(), self._outage
-        began = outage[0] if outage and tried_at - outage[1] < self._patience else tried_at
+        if outage and tried_at - outage[1] < self._patience:
+            began = outage[0]
+        else:  # if the try took longer than its timeout, this process was frozen, which is no outage
+            began = max(tried_at, now - self.timeout)
         self._outage = began, now
         patience = self._thread.patience
         return now - began < (self._patience if patience is None else patience)

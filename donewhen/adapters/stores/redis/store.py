@@ -49,7 +49,7 @@ def open_redis(
             RedisAggregateRecorder(datastore, "snapshots"),
             opened.pop_all().close,
         )
-        return Store(str(address), recorders, blobs, leases)
+        return Store(str(address), recorders, blobs, leases, link.hurried)
 
 
 def _require_format(link: Link) -> None:

@@ -9,9 +9,23 @@ let turn: string | undefined
 let lastTurnEnded = 0
 let prompt = ''
 let listeners = 0
+let planMode: Promise<void> | undefined
+
+// The host refuses to run a command of ours until it has finished with the one that we are answering.
+async function enterPlanMode($, tries = 25): Promise<void> {
+  try {
+    await new Promise((done, failed) => {
+      $.clock.after(100, () => void $.command.run({ command: 'plan' }).then(done, failed))
+    })
+  } catch {
+    if (tries > 1) return enterPlanMode($, tries - 1)
+    show($, 'Plan mode could not be restored. Shift+Tab changes it.')
+  }
+}
 
 function submitWhenIdle($) {
-  $.clock.after(1, () => {
+  $.clock.after(1, async () => {
+    await planMode
     if (turn || !prompt) return
     const text = prompt
     prompt = ''
@@ -29,7 +43,7 @@ function obey($, signal, answer) {
   if ('systemMessage' in signal) show($, signal.systemMessage)
   if ('indicate' in signal && canWake) $.ui.status(signal.indicate || undefined)
   if ('abort' in signal && turn) void $.turn.abort({ turnId: turn })
-  if ('plan' in signal) $.clock.after(1, () => void $.command.run({ command: 'plan' }))
+  if ('plan' in signal) planMode = enterPlanMode($)
   if ('wake' in signal) {
     prompt = signal.wake
     submitWhenIdle($)
