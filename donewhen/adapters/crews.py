@@ -13,7 +13,7 @@ from donewhen.adapters.judges.choice import choose_judge, choose_model
 from donewhen.adapters.judges.claude_command import ClaudeCommandJudge
 from donewhen.adapters.processes import Processes
 from donewhen.domain.errors import Refused
-from donewhen.domain.values import Allowance, Crew, Owner, Policy
+from donewhen.domain.values import HARNESS, Allowance, Crew, Owner, Policy
 from donewhen.projections.advice import ALLOW_TOOLS
 from donewhen.service.ports import Agent, Judge
 from donewhen.service.settings import Settings
@@ -34,6 +34,8 @@ def choose_crew(settings: Settings, agent_args: Sequence[str], directory: str, e
     agent = settings.agent or CLAUDE
     if not Path(directory).is_dir():
         raise Refused(f"The goal's folder, {directory}, no longer exists.")
+    if agent == HARNESS:
+        raise Refused("This goal's agent was a harness. To run it from here, name one: --agent AGENT")
     if agent == "codex":
         raise Refused('Codex can only run as a plain command: --agent "codex exec -"')
     if agent != CLAUDE:
@@ -56,7 +58,7 @@ def with_judge(agent: str, agent_args: Sequence[str], settings: Settings, env: E
 
 
 def unmeasured(crew: Crew) -> tuple[Allowance, ...]:
-    return () if crew.agent == CLAUDE else ("tokens", "usd")
+    return () if crew.agent in (CLAUDE, HARNESS) else ("tokens", "usd")
 
 
 def starting_mode(crew: Crew, policy: Policy) -> str | None:

@@ -69,7 +69,7 @@ def after_turn(draft: Draft, report: c.TurnReport) -> None:
 
 
 def after_guards(draft: Draft, report: c.GuardsReport) -> None:
-    draft.add(e.GuardsRan(report.guards, report.tree, report.evidence))
+    draft.add(e.GuardsRan(report.guards, report.tree, report.evidence, report.reported))
     goal = draft.goal
     if goal.crew.judge is None:
         if goal.veto:

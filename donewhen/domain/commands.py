@@ -143,6 +143,7 @@ class GuardsReport(Report, frozen=True):
     guards: Guards
     tree: str
     evidence: Evidence | None = None
+    reported: bool = False
 
 
 class VerdictReport(Report, frozen=True):

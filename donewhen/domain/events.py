@@ -103,6 +103,7 @@ class GuardsRan(Event, frozen=True, tag="guards_ran"):
     guards: Guards
     tree: str
     evidence: Evidence | None = None
+    reported: bool = False  # a harness says that it ran them; donewhen did not
 
 
 class JudgingSkipped(Event, frozen=True, tag="judging_skipped"):

@@ -30,6 +30,8 @@ TurnReason = Literal["start", "continue", "resume", "prompt", "waited", "check_i
 WaitReason = Literal["verdict", "background", "permission", "retry", "rate_limit"]
 Number = TypeVar("Number", int, float)
 
+HARNESS = "harness"  # the agent, and the host, of a goal that somebody's own program drives
+
 
 class Value(Struct, frozen=True, gc=False):
     """Immutable and free of cycles, so the garbage collector can pass it by."""

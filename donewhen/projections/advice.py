@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from donewhen.domain.goal import Goal, Status
 from donewhen.domain.limits import OPTIONS
 from donewhen.domain.moves import REARMED_BY_PROMPT
-from donewhen.domain.values import ClearCause, PauseCause, Proof, WaitReason
+from donewhen.domain.values import HARNESS, ClearCause, PauseCause, Proof, WaitReason
 from donewhen.projections.words import amount, counted, moment
 
 _ACCEPT_EDITS = ("--permission-mode", "acceptEdits")
@@ -76,6 +76,8 @@ def _why(goal: Goal) -> str:
 
 def what_next(goal: Goal) -> str:
     cause, name = goal.cause, goal.short_id
+    if goal.owner.host == HARNESS and goal.status.is_open:
+        return f"donewhen pause {name}" if goal.status is Status.ACTIVE else "resume it from its harness"
     if goal.owner.host and goal.status.is_open:
         return IN_ITS_SESSION + _next_in_a_host(goal)
     if goal.status is Status.ACTIVE:

@@ -18,8 +18,8 @@ from donewhen.service.judging import judge_goal
 from donewhen.service.masking import Masker
 from donewhen.service.outages import Unavailable
 from donewhen.service.outbox import Outbox
-from donewhen.service.ports import PULSE_SECONDS, Agent, Children, Judge, Observer, TurnRequest, Workspace
-from donewhen.service.prompts import prompt_for
+from donewhen.service.ports import PULSE_SECONDS, Agent, Children, Judge, Observer, Workspace
+from donewhen.service.prompts import request_for
 from donewhen.service.reporting import report_turn, run_guards
 from donewhen.service.store import Lease
 
@@ -98,11 +98,7 @@ class Driver:
     def _turn(self, goal: Goal, turn: RunTurn) -> c.TurnReport:
         agent, now = self._rig.agent, self._clock.now()
         self._spend, self._spend_recorded_at = NO_SPEND, now
-        prompt = prompt_for(goal, turn, self._book, remembers=agent.remembers())
-        usd_left = goal.limits.usd and goal.limits.usd - (goal.used_at(now).usd or 0.0)
-        # A mode that was only seen is the host's own business, and must not be forced back on it.
-        mode = goal.mode if goal.mode_to_restore or goal.plan_was_active else None
-        result = agent.take_turn(TurnRequest(goal.id, turn.number, prompt, usd_left, mode), self)
+        result = agent.take_turn(request_for(goal, turn, self._book, now, remembers=agent.remembers()), self)
         return report_turn(goal, result, self._rig.workspace, self._book)
 
     def _judging(self, goal: Goal, step: AskJudge) -> c.Report | None:

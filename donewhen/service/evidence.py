@@ -45,9 +45,10 @@ class _Batch(NamedTuple):
 
 
 class EvidenceBook:
-    def __init__(self, log: Log, goal_id: str, masker: Masker) -> None:
+    def __init__(self, log: Log, goal_id: str, masker: Masker, ledger: Ledger | None = None) -> None:
+        """An earlier book's `ledger` saves reading the history again."""
         self._log, self._goal_id, self._masker = log, goal_id, masker
-        self._ledger = Ledger()
+        self._ledger = ledger or Ledger()
         self._batches: dict[str, _Batch] = {}  # read or stored lately
         # Every view shows the list of changed files, which may have come with a large turn long ago.
         self._listing = lru_cache(1)(self._item)

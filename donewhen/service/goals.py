@@ -1,7 +1,7 @@
 """The service that every surface shares: load a goal, decide, append."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import TypeVar
@@ -17,7 +17,7 @@ from donewhen.domain.goal import Goal, Status, next_step
 from donewhen.domain.steps import Step
 from donewhen.service.log import Log
 from donewhen.service.ports import PULSE_SECONDS, Clock
-from donewhen.service.records import Change, Pointer, SessionPointed, Stream, begin, extend
+from donewhen.service.records import Change, Pointer, Record, SessionPointed, Stream, begin, extend
 from donewhen.service.store import Lease
 
 ID_LENGTH = 16
@@ -84,7 +84,7 @@ class Goals:
                     events = []
                 if events:
                     change = extend(stream, events)
-                    if self.log.append([change]):
+                    if self._append([change]):
                         return change.stream.goal
                 elif current:
                     return stream.goal
@@ -144,7 +144,7 @@ class Goals:
             if not changes[-1].records:
                 return goal
             pointed = stamp(SessionPointed(goal.id), self._timed(command))
-            if self.log.append(changes, also=pointer.moved(pointed)):
+            if self._append(changes, also=pointer.moved(pointed)):
                 return goal
 
     def lease(self, goal_id: str) -> Lease | None:
@@ -176,6 +176,9 @@ class Goals:
         except BaseException:
             self.release(lease)
             raise
+
+    def _append(self, changes: list[Change], also: Sequence[Record] = ()) -> bool:
+        return self.log.append(changes, also)
 
     def _timed(self, command: C) -> C:
         return replace(command, time=self.clock.now())

@@ -9,6 +9,7 @@ from donewhen.domain.values import Failure, Item, Spend, Value
 
 PULSE_SECONDS = 0.1
 MAX_ITEM_BYTES = 256 * 1024
+UNSEEN = ""  # the snapshot of files that nobody has described
 
 
 class Watch(Protocol):

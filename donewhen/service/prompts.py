@@ -9,6 +9,7 @@ from donewhen.domain.values import TurnReason
 from donewhen.service.clues import Clues
 from donewhen.service.evidence import EvidenceBook
 from donewhen.service.excerpts import excerpt
+from donewhen.service.ports import TurnRequest
 from donewhen.service.views import quote
 
 CHECK_OUTPUT_BYTES = 3000
@@ -23,6 +24,15 @@ _OPENINGS: dict[TurnReason, str] = {
     "waited": "The wait is over. Look again, then keep working.",
     "check_in": "Background work has not reported back. Inspect it, and fix or stop whatever hangs.",
 }
+
+
+def request_for(goal: Goal, turn: RunTurn, book: EvidenceBook, now: float, *, remembers: bool) -> TurnRequest:
+    usd_left = goal.limits.usd and goal.limits.usd - (goal.used_at(now).usd or 0.0)
+    # A mode that was only seen is the host's own business, and must not be forced back on it.
+    mode = goal.mode if goal.mode_to_restore or goal.plan_was_active else None
+    return TurnRequest(
+        goal.id, turn.number, prompt_for(goal, turn, book, remembers=remembers), usd_left, mode
+    )
 
 
 def prompt_for(goal: Goal, turn: RunTurn, book: EvidenceBook, *, remembers: bool) -> str:

@@ -20,9 +20,11 @@ SESSION_PREFIX = "session:"
 
 
 class SessionPointed(Event, frozen=True, tag="session_pointed"):
-    """The only event in a session's own stream."""
+    """The only event in a session's own stream, or in an idempotency key's, which uses all the fields."""
 
     goal: str
+    request: str = ""  # a digest
+    fence: int = 0
 
 
 class Record(Value, frozen=True):

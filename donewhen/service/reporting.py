@@ -11,7 +11,7 @@ from donewhen.domain.values import CheckResult, Failure, Guards, Item
 from donewhen.projections.ledger import Ledger
 from donewhen.service.evidence import EvidenceBook
 from donewhen.service.novelty import new_results
-from donewhen.service.ports import CheckRun, TurnResult, TurnWatch, Workspace
+from donewhen.service.ports import UNSEEN, CheckRun, TurnResult, TurnWatch, Workspace
 
 MOST_LISTED = 10
 LISTED_ENTRY_BYTES = 300
@@ -32,8 +32,8 @@ def report_turn(goal: Goal, result: TurnResult, workspace: Workspace, book: Evid
         failure=failure and replace(failure, message=book.clean(failure.message)),
         evidence=book.store(items),
         new_results=new_results(items, ledger, goal.short_id),
-        background=_brief(result.background, book),
-        refused=_brief(result.refused, book),
+        background=brief(result.background, book),
+        refused=brief(result.refused, book),
         conversation=result.conversation,
         mode=result.mode,
     )
@@ -60,7 +60,7 @@ def run_guards(
         tree, files = _files(goal, workspace, book.ledger())
     except WorkspaceError as error:
         return FailureReport(Failure("needs_fix", book.clean(str(error))))
-    guards = Guards(tuple(results), _brief(tampered, book))
+    guards = Guards(tuple(results), brief(tampered, book))
     return GuardsReport(guards, tree, book.store(book.cleaned(items + files)))
 
 
@@ -71,6 +71,8 @@ def result_of(command: str, run: CheckRun) -> CheckResult:
 def _files(goal: Goal, workspace: Workspace, ledger: Ledger) -> tuple[str, list[Item]]:
     """Even "nothing changed" is an item, for the judge to cite when the condition forbids a change."""
     tree = workspace.snapshot()
+    if tree == UNSEEN:
+        return goal.tree, []
     if tree == ledger.listed_tree:
         return tree, []
     changes = "" if tree == goal.baseline.tree else workspace.changes(goal.baseline.tree, tree)
@@ -87,7 +89,7 @@ def _tampered(goal: Goal, workspace: Workspace, book: EvidenceBook) -> Iterator[
             yield f"{path} ({'added' if path not in before else 'removed' if path not in now else 'changed'})"
 
 
-def _brief(entries: tuple[str, ...], book: EvidenceBook) -> tuple[str, ...]:
+def brief(entries: tuple[str, ...], book: EvidenceBook) -> tuple[str, ...]:
     distinct = list(dict.fromkeys(entries))
     listed = tuple(book.clean(entry, LISTED_ENTRY_BYTES) for entry in distinct[:MOST_LISTED])
     return listed if len(listed) == len(distinct) else (*listed, f"and {len(distinct) - MOST_LISTED:,} more")

@@ -33,6 +33,14 @@ class Leases(Protocol):
     def lapsed_at(self, goal_id: str) -> float | None:
         """The last holder's last sign of life (0 if unknown), or None while the lease is held."""
 
+    def lend(self, name: str, holder: str, seconds: float) -> bool:
+        """Hold a lease for so long, whichever process dies. False if another holder has it."""
+
+    def extend_loan(self, name: str, holder: str, seconds: float) -> bool:
+        """False if the loan has run out."""
+
+    def end_loan(self, name: str, holder: str) -> None: ...
+
 
 class Store(NamedTuple):
     name: str  # where it is, for messages

@@ -1,5 +1,6 @@
 """A store that lasts as long as the process, for tests."""
 
+from math import inf
 from threading import Lock
 
 from eventsourcing.popo import POPOAggregateRecorder, POPOApplicationRecorder
@@ -23,9 +24,13 @@ class MemoryBlobs(dict[str, bytes]):
 
 
 class MemoryLease:
-    def __init__(self, clock: Clock) -> None:
-        self._clock = clock
-        self.held, self.last_alive = True, clock.now()
+    def __init__(self, clock: Clock, holder: str | None = None, seconds: float = inf) -> None:
+        self._clock, self.holder, self.seconds = clock, holder, seconds
+        self._released, self.last_alive = False, clock.now()
+
+    @property
+    def held(self) -> bool:
+        return not self._released and self._clock.now() < self.last_alive + self.seconds
 
     def renew(self) -> bool:
         if self.held:
@@ -33,7 +38,7 @@ class MemoryLease:
         return self.held
 
     def release(self) -> None:
-        self.held = False
+        self._released = True
 
 
 class MemoryLeases:
@@ -53,3 +58,20 @@ class MemoryLeases:
         if lease is None:
             return 0.0
         return None if lease.held else lease.last_alive
+
+    def lend(self, name: str, holder: str, seconds: float) -> bool:
+        with self._lock:
+            if self.lapsed_at(name) is not None:
+                self._latest[name] = MemoryLease(self._clock, holder, seconds)
+            return self.extend_loan(name, holder, seconds)
+
+    def extend_loan(self, name: str, holder: str, seconds: float) -> bool:
+        lease = self._latest.get(name)
+        if not (lease and lease.holder == holder and lease.renew()):
+            return False
+        lease.seconds = seconds
+        return True
+
+    def end_loan(self, name: str, holder: str) -> None:
+        if (lease := self._latest.get(name)) and lease.holder == holder:
+            lease.release()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from donewhen.adapters.home import create_once
 from donewhen.adapters.stores.factory import Recorders
-from donewhen.adapters.stores.file_leases import FileLeases
+from donewhen.adapters.stores.sqlite_leases import SQLiteLeases
 from donewhen.adapters.stores.sqlite_tables import SCHEMA, BlobTable, Database, EventTable, StreamTable
 from donewhen.domain.errors import Damaged, StoreError
 from donewhen.service.store import Store, store_errors
@@ -25,7 +25,7 @@ def open_sqlite(folder: Path) -> Store:
         recorders = Recorders(
             EventTable(synced), StreamTable(unsynced, "stored_snapshots"), opened.pop_all().close
         )
-        return Store(str(path), recorders, BlobTable(unsynced), FileLeases(folder / "leases"))
+        return Store(str(path), recorders, BlobTable(unsynced), SQLiteLeases(folder / "leases", unsynced))
 
 
 def _create_if_new(path: Path) -> None:

@@ -33,6 +33,7 @@ SCHEMA = f"""
 CREATE TABLE stored_events {_STREAMS};
 CREATE TABLE stored_snapshots {_STREAMS};
 CREATE TABLE blobs (digest TEXT PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE loans (name TEXT PRIMARY KEY, holder TEXT, alive REAL, ends REAL) WITHOUT ROWID;
 """
 
 
@@ -67,6 +68,11 @@ class Database:
         """All of the rows or none. Returns their ids."""
         with self._lock, self._connection as connection:
             return [connection.execute(statement, row).lastrowid or 0 for row in rows]
+
+    def change(self, statement: str, *values: object) -> int:
+        """Returns the number of rows changed."""
+        with self._lock, self._connection as connection:
+            return connection.execute(statement, values).rowcount
 
     def close(self) -> None:
         with self._lock:

@@ -13,6 +13,7 @@ from donewhen.service import log
 from donewhen.service.records import begin, extend, session_stream
 from donewhen.testing.stage import PERSON, Stage
 from tests.support.stores import edit, set_goal
+from tests.support.waiting import wait_until
 
 
 @pytest.fixture(autouse=True)
@@ -206,3 +207,34 @@ class TestLeases:
         assert leases.lapsed_at("a") is None
         lease.release()
         assert 0 < leases.lapsed_at("a") <= goals.clock.now()
+
+
+class TestLoans:
+    @pytest.fixture
+    def leases(self, site):
+        return site.open().log.store.leases
+
+    def test_any_process_may_extend_or_end_one_in_its_holders_name(self, site, leases):
+        elsewhere = site.open().log.store.leases
+        assert leases.lend("a", "ada", 600)
+        assert elsewhere.lend("a", "ada", 600)
+        assert not elsewhere.lend("a", "bob", 600)
+        assert not elsewhere.extend_loan("a", "bob", 600)
+        elsewhere.end_loan("a", "bob")
+        assert elsewhere.extend_loan("a", "ada", 600)
+        assert elsewhere.lapsed_at("a") is None
+        elsewhere.end_loan("a", "ada")
+        assert leases.lapsed_at("a") > 0
+        assert leases.lend("a", "bob", 600)
+
+    def test_one_that_has_run_out_cannot_be_extended(self, leases):
+        leases.lend("a", "ada", 0.01)
+        wait_until(lambda: leases.lapsed_at("a"))
+        assert not leases.extend_loan("a", "ada", 600)
+
+    def test_a_loan_and_a_drivers_lease_exclude_each_other(self, site, leases):
+        lease = site.open().lease("a")
+        assert not leases.lend("a", "ada", 600)
+        lease.release()
+        assert leases.lend("a", "ada", 600)
+        assert site.open().lease("a") is None

@@ -70,6 +70,16 @@ class RedisLeases:
         self.end(goal_id, state.holder, died_at)
         return died_at
 
+    def lend(self, name: str, holder: str, seconds: float) -> bool:
+        self.lapsed_at(name)  # which frees the lease of a driver that died on this machine
+        return self.ask(name, "acquire", holder, seconds).holder == holder
+
+    def extend_loan(self, name: str, holder: str, seconds: float) -> bool:
+        return self.ask(name, "renew", holder, seconds).holder == holder
+
+    def end_loan(self, name: str, holder: str) -> None:
+        self.ask(name, "release", holder)
+
     def ask(self, goal_id: str, action: str, token: str = "", seconds: float = 0) -> _State:
         key, words = self.link.address.key(f"lease:{goal_id}"), (action, token, round(seconds * 1000))
         holder, age = self.link.run(_LEASE, [key], words, write=action != "look")
