@@ -87,6 +87,10 @@ class Fork(Command, frozen=True):
     owner: Owner
 
 
+class Forget(Command, frozen=True):
+    pass
+
+
 class Prompt(Command, frozen=True):
     """The person typed something. Never our own continuation, nor a background task's notice."""
 

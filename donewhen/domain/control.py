@@ -6,7 +6,7 @@ from donewhen.domain.condition import require_condition, require_text
 from donewhen.domain.draft import Draft, stamp
 from donewhen.domain.errors import Refused
 from donewhen.domain.evolve import evolve
-from donewhen.domain.goal import Status
+from donewhen.domain.goal import Goal, Status
 from donewhen.domain.limits import extend, require_usable
 from donewhen.domain.moves import REARMED_BY_PROMPT, carry_on, leave, see_mode, start_turn, wait
 from donewhen.domain.values import Crew, Lineage, Owner, Terms
@@ -101,7 +101,26 @@ def fork(draft: Draft, command: c.Fork) -> None:
     """The event is for the child's stream. The parent is untouched."""
     _require_owner(command.owner)
     goal = draft.goal
+    require_remembered(goal)
     draft.add(e.Forked(command.id, Lineage(goal.id, goal.last_open_version or goal.version), command.owner))
+
+
+def forget(draft: Draft, command: c.Forget) -> None:
+    if not draft.goal.forgotten:
+        draft.add(e.Forgotten())
+
+
+def refuse_to_forget(draft: Draft, command: c.Forget) -> None:
+    goal = draft.goal
+    raise Refused(
+        f"Goal {goal.short_id} is {goal.status.label}, so its judge may still need the evidence. "
+        f"Clear it first: donewhen clear {goal.short_id}"
+    )
+
+
+def require_remembered(goal: Goal) -> None:
+    if goal.forgotten:
+        raise Refused(f"The evidence of goal {goal.short_id} was forgotten, and this needs it.")
 
 
 def hear(draft: Draft, prompt: c.Prompt) -> None:

@@ -189,5 +189,9 @@ class Cleared(Event, frozen=True, tag="cleared"):
     reason: str = ""
 
 
+class Forgotten(Event, frozen=True, tag="forgotten"):
+    """The goal's blobs are erased. Without this event, a missing blob is damage."""
+
+
 def name_of(event: Event) -> str:
     return str(event.__struct_config__.tag)

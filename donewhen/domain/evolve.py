@@ -346,3 +346,8 @@ def _failed(goal: Goal, event: e.Failed) -> Changes:
 def _cleared(goal: Goal, event: e.Cleared) -> Changes:
     left = _leave(goal, Status.CLEARED, event.time)
     return {**left, "cause": event.cause, "reason": event.reason or goal.reason}
+
+
+@_on(e.Forgotten)
+def _forgotten(goal: Goal, event: e.Forgotten) -> Changes:
+    return {"forgotten": True}

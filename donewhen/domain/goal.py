@@ -56,6 +56,7 @@ class Goal(Value, frozen=True, kw_only=True):
     reason: str = ""
     proof: Proof | None = None
     last_open_version: int | None = None  # set once the goal is final
+    forgotten: bool = False  # its blobs are erased
 
     terms: Terms
     revision: int = 1

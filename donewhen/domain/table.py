@@ -48,6 +48,7 @@ REVISE = Cell("new revision", control.edit)
 CLEAR = Cell("Cleared", control.clear, (CLEARED,))
 NEW_OWNER = Cell("new owner", control.take)
 FORK = Cell("a new Paused goal", control.fork)
+STILL_NEEDED = Cell("refused", control.refuse_to_forget)
 REWIND = Cell("evidence dropped", control.rewind)
 SEE_MODE = Cell("recorded", control.note_mode)
 SPEND = Cell("recorded", after_turn.record_spend)
@@ -79,6 +80,9 @@ TABLE: dict[type[c.Command], Row] = {
     c.Clear: Row("clear", CLEAR, CLEAR, CLEAR, NOTHING),
     c.Take: Row("take", Cell("new owner; Paused", control.take, (PAUSED,)), NEW_OWNER, NEW_OWNER, REFUSED),
     c.Fork: Row("fork", FORK, FORK, FORK, FORK._replace(says="the same, from its last open version")),
+    c.Forget: Row(
+        "forget", STILL_NEEDED, STILL_NEEDED, STILL_NEEDED, Cell("evidence erased", control.forget)
+    ),
     c.Prompt: Row(
         "prompt",
         Cell("delivered", control.deliver, (LIMITED,)),

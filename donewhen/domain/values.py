@@ -133,11 +133,12 @@ class Lineage(Value, frozen=True):
     version: int
 
 
-class Evidence(Value, frozen=True):
+class Evidence(Value, frozen=True, omit_defaults=True):
     """Items that are stored beside the log. `origins` has the first letter of each item's origin."""
 
     digest: str
     origins: str
+    files: str | None = None  # the digest of the list of changed files, if a workspace item tells of them
 
 
 class CheckResult(Value, frozen=True):

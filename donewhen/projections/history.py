@@ -130,3 +130,5 @@ def _lifecycle_lines(event: e.Event, goal: Goal) -> Iterator[Line]:
             yield Line("heading", f"Failed: {reason}")
         case e.Cleared(cause):
             yield Line("heading", f"Cleared ({cause}){by}")
+        case e.Forgotten():
+            yield Line("heading", f"Evidence erased{by}")

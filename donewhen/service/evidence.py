@@ -84,19 +84,19 @@ class EvidenceBook:
         if not cleaned:
             return None
         data = msgspec.json.encode(cleaned)
-        digest = self._log.put_blob(data)
+        digest = self._log.put_blob(self._goal_id, data)
         self._keep(digest, tuple(cleaned), len(data))  # the judge is about to be shown it
         return Evidence(digest, "".join(item.origin[0] for item in cleaned))
 
     def store_text(self, text: str) -> str:
-        return self._log.put_blob(text.encode())
+        return self._log.put_blob(self._goal_id, text.encode())
 
     # The standard library's JSON, because it can carry file names that are not valid UTF-8.
     def store_manifest(self, digests: dict[str, str]) -> str:
         return self.store_text(json.dumps(digests))
 
     def read_manifest(self, digest: str) -> dict[str, str]:
-        return dict(json.loads(self._log.get_blob(digest)))
+        return dict(json.loads(self._log.get_blob(self._goal_id, digest)))
 
     def exhibit(self, number: int, tree: str) -> Exhibit:
         """Item `number`, seen from a workspace whose files are now `tree`."""
@@ -116,7 +116,7 @@ class EvidenceBook:
     def _batch(self, digest: str) -> _Batch:
         if digest in self._batches:
             return self._batches[digest]
-        data = self._log.get_blob(digest)
+        data = self._log.get_blob(self._goal_id, digest)
         return self._keep(digest, _decode_items(data), len(data))
 
     def _keep(self, digest: str, items: Sequence[Item], size: int) -> _Batch:

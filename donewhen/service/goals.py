@@ -15,6 +15,7 @@ from donewhen.domain.errors import Refused, StoreError
 from donewhen.domain.events import Forked
 from donewhen.domain.goal import Goal, Status, next_step
 from donewhen.domain.steps import Step
+from donewhen.projections.digests import blobs_of
 from donewhen.service.log import Log
 from donewhen.service.ports import PULSE_SECONDS, Clock
 from donewhen.service.records import Change, Pointer, Record, SessionPointed, Stream, begin, extend
@@ -37,10 +38,11 @@ class Goals:
         return self.log.load(goal_id).goal
 
     def at(self, goal_id: str, version: int) -> Goal:
+        """With today's id, which a fork's first versions lack, and forgotten if it is so today."""
         newest = self.get(goal_id)
         if not 1 <= version <= newest.version:
             raise Refused(f"Goal {newest.short_id} has versions 1 to {newest.version}, and no {version}.")
-        return self.log.load_at(goal_id, version).goal
+        return replace(self.log.load_at(goal_id, version).goal, id=goal_id, forgotten=newest.forgotten)
 
     def look(self, goal_id: str) -> Goal:
         """The goal as it truly is: one whose driver has died is first recorded as Paused."""
@@ -116,8 +118,7 @@ class Goals:
     def fork(self, goal_id: str, command: c.Fork, version: int | None = None) -> Goal:
         """The child's stream starts with a copy of the parent's, so it stands alone from then on."""
         parent = self.look(goal_id) if version is None else self.at(goal_id, version)
-        # A version from before the parent was itself forked still carries its ancestor's id.
-        (forked,) = decide(replace(parent, id=goal_id), self._timed(command))
+        (forked,) = decide(parent, self._timed(command))
         assert isinstance(forked, Forked)
         inherited = [record.event for record in islice(self.log.records(goal_id), forked.parent.version)]
 
@@ -125,6 +126,7 @@ class Goals:
             self._require_unused(command.id)
             if held:
                 _require_closed(held.goal)
+            self.log.copy_blobs(goal_id, command.id, blobs_of(inherited))
             return [begin(command.id, [*inherited, forked])]
 
         return self._give(command, change)
@@ -150,6 +152,10 @@ class Goals:
     def lease(self, goal_id: str) -> Lease | None:
         with self.log.store.errors():
             return self.log.store.leases.acquire(goal_id)
+
+    def has_driver(self, goal_id: str) -> bool:
+        with self.log.store.errors():
+            return self.log.store.leases.lapsed_at(goal_id) is None
 
     def release(self, lease: Lease) -> None:
         """A lease that cannot be given back lapses by itself, so that is no reason to fail a run."""

@@ -1,16 +1,19 @@
 """The event log: an `eventsourcing` application whose aggregates are goals and sessions."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from hashlib import sha256
 from typing import Any
 
 from eventsourcing.application import AggregateNotFoundError, Application, LRUCache
-from eventsourcing.persistence import InfrastructureFactory, IntegrityError, Notification
+from eventsourcing.persistence import InfrastructureFactory, IntegrityError, Notification, StoredEvent
 from eventsourcing.utils import Environment, EnvType
 
 from donewhen.domain.errors import Damaged, Refused, StoreError
+from donewhen.domain.goal import Goal
+from donewhen.service.packing import unpack
 from donewhen.service.records import (
     Change,
     EventMapper,
@@ -129,17 +132,48 @@ class Log(Application[str]):
             require_linked(newest[1].hash if newest[1:] else b"", newest[0])
         return Pointer(machine, session, *newest[:1])
 
-    def put_blob(self, data: bytes) -> str:
+    def end(self) -> int:
+        """The position of the store's newest event."""
+        with self.store.errors():
+            return self.recorder.max_notification_id() or 0
+
+    def stored_snapshots(self, goal_id: str) -> Sequence[StoredEvent]:
+        with self.store.errors():
+            return self._snapshots.recorder.select_events(goal_id)
+
+    def put_blob(self, goal_id: str, data: bytes) -> str:
         digest = sha256(data).hexdigest()
         with self.store.errors():
-            self.store.blobs.put(digest, zlib.compress(data, 1))
+            self.store.blobs.put(goal_id, digest, zlib.compress(data, 1))
         return digest
 
-    def get_blob(self, digest: str) -> bytes:
+    def get_blob(self, goal_id: str, digest: str) -> bytes:
         with self.store.errors():
-            packed = self.store.blobs.get(digest)
+            packed = self.store.blobs.get(goal_id, digest)
         with suppress(zlib.error):
-            data = zlib.decompress(packed or b"")
+            data = unpack(packed or b"")
             if sha256(data).hexdigest() == digest:
                 return data
         raise Damaged(f"The store is damaged: evidence {digest[:12]} is missing or altered.")
+
+    def fetcher(self, goal: Goal) -> Callable[[str], bytes] | None:
+        """Reads the goal's blobs, unless they have been forgotten."""
+        return None if goal.forgotten else partial(self.get_blob, goal.id)
+
+    def copy_blobs(self, source_id: str, target_id: str, digests: Iterable[str]) -> None:
+        """As they are: one that is missing or altered is reported when it is read."""
+        with self.store.errors():
+            for digest in digests:
+                if (packed := self.store.blobs.get(source_id, digest)) is not None:
+                    self.store.blobs.put(target_id, digest, packed)
+
+    def count_blobs(self, goal_id: str) -> int:
+        with self.store.errors():
+            return self.store.blobs.count(goal_id)
+
+    def erase_blobs(self, goal_id: str) -> int:
+        """How many there were."""
+        count = self.count_blobs(goal_id)
+        with self.store.errors():
+            self.store.blobs.erase(goal_id)
+        return count

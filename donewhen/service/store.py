@@ -11,10 +11,16 @@ from donewhen.domain.errors import StoreError
 
 
 class Blobs(Protocol):
-    def put(self, digest: str, data: bytes) -> None:
-        """Must be durable no later than the next append to the log."""
+    """Each goal has its own, so that forgetting one goal can neither harm another nor miss a stray."""
 
-    def get(self, digest: str) -> bytes | None: ...
+    def put(self, goal_id: str, digest: str, data: bytes) -> None:
+        """Replaces what is there. Must be durable no later than the next append to the log."""
+
+    def get(self, goal_id: str, digest: str) -> bytes | None: ...
+
+    def count(self, goal_id: str) -> int: ...
+
+    def erase(self, goal_id: str) -> None: ...
 
     def close(self) -> None: ...
 

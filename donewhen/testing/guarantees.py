@@ -13,7 +13,7 @@ from donewhen.testing.moments import Moment, first_moment
 
 _DAY = 24 * 3600.0
 _STEPS = (e.TurnStarted, e.GuardsStarted, e.JudgingStarted)
-_BOOKKEEPING = (e.Spent, e.TurnEnded, e.StaleReport, e.ModeSwitched)
+_BOOKKEEPING = (e.Spent, e.TurnEnded, e.StaleReport, e.ModeSwitched, e.Forgotten)
 _KEPT_WHEN_FINAL = ("status", "cause", "proof", "reason", "terms", "limits", "owner", "fence", "seconds")
 _KEPT_BY_A_FORK = ("terms", "revision", "limits", "turns_used", "agent_spend", "judge_spend", "tree", "items")
 
@@ -34,7 +34,7 @@ def _differing(left: Goal, right: Goal) -> set[str]:
 
 
 def final_is_final(at: Moment) -> None:
-    """A final goal keeps its outcome. Only late spend and the end of its last turn are still recorded."""
+    """A final goal keeps its outcome. Only late spend, its last turn and a forget are still recorded."""
     if not at.before.status.is_open:
         changed = _differing(at.before, at.after).intersection(_KEPT_WHEN_FINAL)
         _require(isinstance(at.event, _BOOKKEEPING) and not changed, final_is_final, "a final goal moved", at)

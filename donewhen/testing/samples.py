@@ -172,6 +172,7 @@ def moves(goal: Goal, now: float) -> dict[str, c.Command]:
     theirs = requests(goal.fence, other)
     asked = requests(goal.fence, session) | {
         "crash": c.Crash(goal.fence, now, actor=c.SYSTEM),
+        "forget": c.Forget(actor=TERMINAL),
         "replace": set_goal(id="next", session=session),
         **{f"other_{name}": theirs[name] for name in ("take", "resume", "clear")},
     }

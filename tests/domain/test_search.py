@@ -53,7 +53,7 @@ def test_every_cell_is_reached_and_does_what_the_table_says():
     assert findings.leads_to == {where: set(cell.leads_to) for where, cell in cells.items() if cell.leads_to}
     for (command, state), cell in cells.items():
         answers = findings.answers[command, state]
-        if cell is REFUSED:
+        if cell.says == REFUSED.says:
             assert answers == {"refused"}, (command, state)
         elif state.is_open or cell.run is NOTHING.run:
             assert ("events" in answers) == (cell.run is not NOTHING.run), (command, state)

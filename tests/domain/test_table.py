@@ -54,7 +54,7 @@ STATES = {
     "cleared": between_turns().after(CLEAR),
 }
 PAUSED, LIMITED = STATES["paused"], STATES["turn_limited"]
-REFUSED, NOTHING = "refused", []
+REFUSED, NEEDED, NOTHING = "refused", "still needed", []
 REPLACED, CLEARED, TAKEN = [e.Cleared("replaced")], [e.Cleared("user")], [e.Taken(owner("bob"))]
 MOVED, SEEN = [e.HistoryMoved(2)], [e.ModeSwitched("plan", "seen")]
 
@@ -72,6 +72,7 @@ ROWS = [
     ),
     (CLEAR, CLEARED, CLEARED, CLEARED, NOTHING),
     (c.Take(owner("bob"), actor=BOB), [e.Paused("handed_over"), *TAKEN], TAKEN, TAKEN, REFUSED),
+    (c.Forget(actor=ALICE), NEEDED, NEEDED, NEEDED, [e.Forgotten()]),
     (PROMPT, [SPOKE], [SPOKE, resumed(PAUSED, by_prompt=True), e.TurnStarted(2, "prompt")], [SPOKE], NOTHING),
     (c.Rewind(2, actor=ALICE), [*MOVED, e.Paused("history_moved")], MOVED, MOVED, NOTHING),
     (c.SeeMode("plan", actor=ALICE), SEEN, SEEN, SEEN, NOTHING),
@@ -99,6 +100,11 @@ def test_cell(row, state):
     if expected == REFUSED:
         story.when(command).then_refused(
             f"Goal g1 is {state.title()}, which is final. To carry on from it: donewhen fork g1"
+        )
+    elif expected == NEEDED:
+        story.when(command).then_refused(
+            f"Goal g1 is {story.goal.status.label}, so its judge may still need the evidence. "
+            "Clear it first: donewhen clear g1"
         )
     else:
         story.when(command).then(*expected)
@@ -142,6 +148,14 @@ def test_each_state_says_what_it_carries():
         ("Failed", None, None, None, "I find: impossible"),
         ("Cleared", None, "user", None, "I find: wait"),
     ]
+
+
+def test_a_goal_is_forgotten_once_and_then_cannot_be_forked():
+    story = STATES["achieved"].after(forget := c.Forget(actor=ALICE))
+    story.when(forget).then_nothing()
+    story.when(c.Fork("g2", owner("bob"), actor=BOB)).then_refused(
+        "The evidence of goal g1 was forgotten, and this needs it."
+    )
 
 
 def test_a_second_pause_changes_nothing():

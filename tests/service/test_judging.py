@@ -4,7 +4,7 @@ from donewhen.domain import events as e
 from donewhen.domain.values import Failure, Spend, Verdict
 from donewhen.service.judging import judge_goal
 from donewhen.service.ports import Answer
-from tests.support.dossier import Dossier, call
+from tests.support.dossier import GOAL_ID, Dossier, call
 
 SECRET = "Zx81kq0Vb3Lm72pQ"
 NOT_YET = Answer('{"verdict":"not_yet_met","reason":"No."}', Spend(10))
@@ -54,7 +54,7 @@ def test_secrets_reach_neither_the_judge_nor_the_log_and_the_view_is_kept():
     report, (prompt,) = ask(dossier, lambda _: reply)
     failed, _ = ask(dossier, lambda _: Answer(failure=Failure("needs_fix", f"bad key {SECRET}")))
     assert SECRET.lower() not in f"{prompt} {report} {failed}".lower()
-    assert dossier.log.get_blob(report.view).decode() == prompt
+    assert dossier.log.get_blob(GOAL_ID, report.view).decode() == prompt
 
 
 def test_citations_are_read_as_models_write_them():

@@ -5,7 +5,7 @@ from donewhen.service.ports import MAX_ITEM_BYTES, TurnResult
 from donewhen.service.reporting import MOST_LISTED, report_turn
 from donewhen.testing.scripted import FakeClock, ScriptedWorkspace, Turn
 from donewhen.testing.stage import Stage
-from tests.support.dossier import Dossier, call
+from tests.support.dossier import GOAL_ID, Dossier, call
 
 SECRET = "Zx81kq0Vb3Lm72pQ"
 
@@ -45,7 +45,7 @@ def test_a_report_is_masked_bounded_and_storable():
         refused=tuple(f"{SECRET} {n}" for n in range(50)),
     )
     report = report_turn(dossier.goal, result, ScriptedWorkspace(FakeClock()), dossier.book)
-    stored = dossier.log.get_blob(report.evidence.digest).decode()
+    stored = dossier.log.get_blob(GOAL_ID, report.evidence.digest).decode()
     assert SECRET[:6] not in f"{report} {stored}"
     assert len(stored) < MAX_ITEM_BYTES + 1000
     assert report.refused[MOST_LISTED:] == ("and 40 more",)

@@ -134,7 +134,7 @@ def test_the_cost_of_the_usual_view_does_not_grow_with_the_goal(monkeypatch):
         for n in range(turns):
             dossier.judged().turn(call("work", f"{n:04} " * 800))
         dossier.book, reads, get = EvidenceBook(dossier.log, GOAL_ID, Masker({})), [], dossier.log.get_blob
-        monkeypatch.setattr(dossier.log, "get_blob", lambda digest: reads.append(digest) or get(digest))
+        monkeypatch.setattr(dossier.log, "get_blob", lambda *key: reads.append(key) or get(*key))
         return len(dossier.view().text), len(reads)
 
     assert cost(101) == cost(400)

@@ -173,7 +173,7 @@ def log(app: App, goal_id: str | None, follow: bool, evidence: bool, as_json: bo
     for record, state in _history(app, goal.id, follow):
         event, version = record.event, record.originator_version
         digest = event.view if evidence and isinstance(event, Judged) else None
-        view = app.goals.log.get_blob(digest).decode() if digest else None
+        view = app.goals.log.get_blob(goal.id, digest).decode() if digest else None
         if as_json:
             shown = {"shown": view} if view else {}
             print_json({**entry_of(event, goal.id, version), "hash": record.hash.decode(), **shown})

@@ -15,9 +15,21 @@ def open_memory(clock: Clock) -> Store:
     return Store("memory", recorders, MemoryBlobs(), MemoryLeases(clock))
 
 
-class MemoryBlobs(dict[str, bytes]):
-    def put(self, digest: str, data: bytes) -> None:
-        self[digest] = data
+class MemoryBlobs:
+    def __init__(self) -> None:
+        self._goals: dict[str, dict[str, bytes]] = {}
+
+    def put(self, goal_id: str, digest: str, data: bytes) -> None:
+        self._goals.setdefault(goal_id, {})[digest] = data
+
+    def get(self, goal_id: str, digest: str) -> bytes | None:
+        return self._goals.get(goal_id, {}).get(digest)
+
+    def count(self, goal_id: str) -> int:
+        return len(self._goals.get(goal_id, ()))
+
+    def erase(self, goal_id: str) -> None:
+        self._goals.pop(goal_id, None)
 
     def close(self) -> None:
         pass

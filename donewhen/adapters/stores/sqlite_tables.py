@@ -20,6 +20,7 @@ from eventsourcing.persistence import (
     StoredEvent,
 )
 
+from donewhen.domain.errors import StoreError
 from donewhen.domain.values import Value
 
 LOCK_TIMEOUT_SECONDS = 30
@@ -32,8 +33,8 @@ _STREAMS = """(originator_id TEXT, originator_version INTEGER, topic TEXT, state
 SCHEMA = f"""
 CREATE TABLE stored_events {_STREAMS};
 CREATE TABLE stored_snapshots {_STREAMS};
-CREATE TABLE blobs (digest TEXT PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE loans (name TEXT PRIMARY KEY, holder TEXT, alive REAL, ends REAL) WITHOUT ROWID;
+CREATE TABLE blobs (goal TEXT, digest TEXT, data BLOB NOT NULL, PRIMARY KEY (goal, digest));
 """
 
 
@@ -151,12 +152,30 @@ class BlobTable:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def put(self, digest: str, data: bytes) -> None:
-        self._database.write("INSERT OR IGNORE INTO blobs VALUES (?, ?)", [(digest, data)])
+    def put(self, goal_id: str, digest: str, data: bytes) -> None:
+        self._database.write(
+            "INSERT INTO blobs VALUES (?1, ?2, ?3) "
+            "ON CONFLICT (goal, digest) DO UPDATE SET data = ?3 WHERE data != ?3",
+            [(goal_id, digest, data)],
+        )
 
-    def get(self, digest: str) -> bytes | None:
-        rows = self._database.read("SELECT CAST(data AS BLOB) FROM blobs WHERE digest = ?", digest)
+    def get(self, goal_id: str, digest: str) -> bytes | None:
+        query = "SELECT CAST(data AS BLOB) FROM blobs WHERE goal = ? AND digest = ?"
+        rows = self._database.read(query, goal_id, digest)
         return rows[0][0] if rows else None
+
+    def count(self, goal_id: str) -> int:
+        return int(self._database.read("SELECT count(*) FROM blobs WHERE goal = ?", goal_id)[0][0])
+
+    def erase(self, goal_id: str) -> None:
+        """Even with secure_delete, a row that was once moved leaves a copy. Only a rewrite removes those."""
+        self._database.write("DELETE FROM blobs WHERE goal = ?", [(goal_id,)])
+        self._database.read("VACUUM")
+        ((busy, _, _),) = self._database.read("PRAGMA wal_checkpoint(TRUNCATE)")
+        if busy:
+            raise StoreError(
+                "Another process is reading the store, so its journal still has a copy. Try again."
+            )
 
     def close(self) -> None:
         self._database.close()

@@ -176,17 +176,28 @@ class TestSnapshots:
 class TestBlobs:
     @pytest.mark.parametrize("data", [b"", bytes(range(256)) * 4096], ids=["empty", "large"])
     def test_they_are_kept_under_their_digest(self, site, data):
-        digest = site.open().log.put_blob(data)
-        assert digest == sha256(data).hexdigest() == site.open().log.put_blob(data)
-        assert site.open().log.get_blob(digest) == data
+        digest = site.open().log.put_blob("goal", data)
+        assert digest == sha256(data).hexdigest() == site.open().log.put_blob("goal", data)
+        assert site.open().log.get_blob("goal", digest) == data
 
     @pytest.mark.parametrize("stored", [None, b"garbage", zlib.compress(b"something else")])
     def test_one_that_is_missing_or_altered_is_reported(self, site, stored):
         goals, digest = site.open(), sha256(b"evidence").hexdigest()
         if stored:
-            goals.log.store.blobs.put(digest, stored)
+            goals.log.store.blobs.put("goal", digest, stored)
         with pytest.raises(Damaged, match=digest[:12]):
-            goals.log.get_blob(digest)
+            goals.log.get_blob("goal", digest)
+
+    def test_erasing_one_goals_leaves_anothers(self, site):
+        log = site.open().log
+        digest, _, _ = (log.put_blob(*blob) for blob in [("a", b"same"), ("b", b"same"), ("a", b"more")])
+        assert (log.erase_blobs("a"), log.count_blobs("a"), log.count_blobs("b")) == (2, 0, 1)
+        assert site.open().log.get_blob("b", digest) == b"same"
+
+    def test_storing_one_again_mends_it(self, site):
+        log = site.open().log
+        log.store.blobs.put("goal", digest := log.put_blob("goal", b"evidence"), b"garbage")
+        assert log.get_blob("goal", log.put_blob("goal", b"evidence")) == log.get_blob("goal", digest)
 
 
 class TestLeases:

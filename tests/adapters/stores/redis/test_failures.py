@@ -143,12 +143,12 @@ class TestSentinel:
 
     def test_a_failover_under_load_loses_nothing_and_keeps_the_lease(self, connect, watched):
         goals = connect(watched.url)
-        lease, digest = goals.lease("goal"), goals.log.put_blob(b"evidence")
+        lease, digest = goals.lease("goal"), goals.log.put_blob("goal", b"evidence")
         with under_load(connect, watched.url):
             watched.primary.kill()
             wait_until(watched.has_failed_over)
         elsewhere = connect(watched.url, "server")
-        assert elsewhere.log.get_blob(digest) == b"evidence"
+        assert elsewhere.log.get_blob("goal", digest) == b"evidence"
         assert lease.renew()
         assert elsewhere.lease("goal") is None
 

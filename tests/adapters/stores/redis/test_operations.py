@@ -36,7 +36,7 @@ def test_the_local_server_is_safe_and_needs_its_password(connect, stack, tmp_pat
 def test_a_backup_is_restored_as_the_manual_says(connect, own_server, tmp_path):
     server, warnings = own_server("repl-diskless-sync-delay 0"), []
     goals = connect(url := server.url())
-    kept, digest = set_goal(goals, "kept"), goals.log.put_blob(b"evidence")
+    kept, digest = set_goal(goals, "kept"), goals.log.put_blob("kept", b"evidence")
     backup = [ROOT / ".tools/bin/redis-cli", "-h", HOST, "-p", str(server.port), "--rdb", "backup.rdb"]
     subprocess.run(backup, cwd=tmp_path, check=True, capture_output=True)
     lost = set_goal(goals, "lost")
@@ -50,7 +50,7 @@ def test_a_backup_is_restored_as_the_manual_says(connect, own_server, tmp_path):
     (folder / "appendonly.aof.manifest").write_text("file appendonly.aof.1.base.rdb seq 1 type b\n")
     server.start()
     goals = connect(url, warn=warnings.append)
-    assert (goals.get(kept.id), goals.log.get_blob(digest)) == (kept, b"evidence")
+    assert (goals.get(kept.id), goals.log.get_blob("kept", digest)) == (kept, b"evidence")
     assert not goals.log.exists(lost.id)
     assert "was rewound" in warnings[0]
 
