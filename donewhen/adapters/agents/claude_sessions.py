@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+BULKY = (b'{"type":"api-',)  # how its copies of its requests start: most of a transcript, and of no use here
+
 
 def session_args(session: str, earlier: str | None, env: Mapping[str, str]) -> list[str]:
     """This session's own conversation, or else a fork of an earlier owner's, or else a new one."""

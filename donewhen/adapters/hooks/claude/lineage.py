@@ -7,8 +7,9 @@ from pathlib import Path
 
 import psutil
 
+from donewhen.adapters.agents.claude_sessions import BULKY
 from donewhen.adapters.agents.claude_stream import Json
-from donewhen.adapters.hooks.claude.tail import Tail
+from donewhen.adapters.tail import Tail
 
 
 def parent_of(transcript: Path, host_pid: int) -> str | None:
@@ -18,7 +19,7 @@ def parent_of(transcript: Path, host_pid: int) -> str | None:
 def _named_in(transcript: Path) -> str | None:
     """The newest inherited record counts: older ones may name the parent's own parent."""
     parent = None
-    for record in map(Json, Tail(transcript).records()):
+    for record in map(Json, Tail(transcript, BULKY).records()):
         parent = record["forkedFrom"]["sessionId"].text or record["requestSessionId"].text or parent
     return parent
 

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from donewhen.adapters.agents.claude_sessions import BULKY
 from donewhen.adapters.agents.claude_stream import Json
-from donewhen.adapters.hooks.claude.tail import Tail
 from donewhen.adapters.prices import Usage, price_of
+from donewhen.adapters.tail import Tail
 from donewhen.domain.values import Spend
 
 MESSAGES_REMEMBERED = 4096
@@ -38,7 +39,7 @@ class Meter:
 
     def read_subagents(self) -> None:
         for path in self._subagents_folder.rglob("*.jsonl"):
-            for record in self._subagents.setdefault(path, Tail(path)).records():
+            for record in self._subagents.setdefault(path, Tail(path, BULKY)).records():
                 self.count(Json(record))
 
     def spend(self) -> Spend:

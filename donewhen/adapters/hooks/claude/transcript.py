@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from donewhen.adapters.agents import claude_stream as stream
+from donewhen.adapters.agents.claude_sessions import BULKY
 from donewhen.adapters.agents.claude_stream import Json
 from donewhen.adapters.agents.claude_tally import Tally
 from donewhen.adapters.hooks.claude.meter import Meter
-from donewhen.adapters.hooks.claude.tail import Tail
 from donewhen.adapters.hooks.host import CutShort, Rewound
+from donewhen.adapters.tail import Tail
 from donewhen.domain.values import Failure
 from donewhen.service.ports import TurnResult, TurnWatch
 
@@ -45,7 +46,7 @@ class ClaudeTranscript:
         self.rewinds: list[Rewound] = []
         self.results = 0
         self.has_own_goal = False
-        self._tail, self._meter, self._tally = Tail(path), Meter(path), Tally()
+        self._tail, self._meter, self._tally = Tail(path, BULKY), Meter(path), Tally()
         self._places: dict[str, _Place] = {}
         self._prompt = ""
         self._untold: deque[stream.Event] = deque()

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 _BOOKMARK_BYTES = 64
-_BULKY = b'{"type":"api-'  # the host's copies of its requests: most of the file, and of no use here
 
 
 class Tail:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, passing_over: tuple[bytes, ...] = ()) -> None:
+        """Lines that start in one of those ways are not even decoded."""
+        self._path, self._passing_over = path, passing_over
         self._offset, self._bookmark = 0, b""
 
     def records(self) -> Iterator[dict[str, Any]]:
@@ -29,7 +29,7 @@ class Tail:
                     return
                 self._offset += len(line)
                 self._bookmark = line[-_BOOKMARK_BYTES:]
-                if not line.startswith(_BULKY) and isinstance(record := _decode(line), dict):
+                if not line.startswith(self._passing_over) and isinstance(record := _decode(line), dict):
                     yield record
 
 
