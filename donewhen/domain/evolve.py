@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from donewhen.domain import events as e
 from donewhen.domain.goal import Goal, Status
 from donewhen.domain.steps import AskJudge, RunGuards, RunTurn, Wait
-from donewhen.domain.values import Evidence
+from donewhen.domain.values import Evidence, Spend
 
 JUDGE_DEADLINE_SECONDS = 900.0
 GUARDS_SLACK_SECONDS = 300.0
@@ -105,6 +105,10 @@ def _edited(goal: Goal, event: e.Edited) -> Changes:
     }
 
 
+# One host's conversation and permission mode mean nothing to another.
+_NEW_AGENT: Changes = {"conversation": None, "changed_agent": True, **_settled_in(None)}
+
+
 @_on(e.Resumed)
 def _resumed(goal: Goal, event: e.Resumed) -> Changes:
     return {
@@ -116,7 +120,7 @@ def _resumed(goal: Goal, event: e.Resumed) -> Changes:
         "allowance": event.allowance,
         "policy": event.policy,
         "crew": event.crew,
-        "conversation": goal.conversation if event.crew.agent == goal.crew.agent else None,
+        **({} if event.crew.agent == goal.crew.agent else _NEW_AGENT),
         "used_before_run": goal.used_at(event.time),
         "ticking_since": event.time,
         "wait": None,
@@ -166,11 +170,19 @@ def _turn_started(goal: Goal, event: e.TurnStarted) -> Changes:
     }
 
 
+def _agent_spent(goal: Goal, spend: Spend) -> Changes:
+    return {"agent_spend": goal.agent_spend + spend, "unpriced": goal.unpriced or spend.lacks_price}
+
+
+def _judge_spent(goal: Goal, spend: Spend) -> Changes:
+    return {"judge_spend": goal.judge_spend + spend, "unpriced": goal.unpriced or spend.lacks_price}
+
+
 @_on(e.Spent)
 def _spent(goal: Goal, event: e.Spent) -> Changes:
     turn = goal.running_turn
     return {
-        "agent_spend": goal.agent_spend + event.spend,
+        **_agent_spent(goal, event.spend),
         "work": replace(turn, charged=turn.charged + event.spend),
     }
 
@@ -179,12 +191,14 @@ def _spent(goal: Goal, event: e.Spent) -> Changes:
 def _turn_ended(goal: Goal, event: e.TurnEnded) -> Changes:
     changes = {
         "work": None,
-        "agent_spend": goal.agent_spend + event.spend,
+        **_agent_spent(goal, event.spend),
         "items": _items_with(goal, event.evidence),
         "conversation": event.conversation or goal.conversation,
     }
     if event.outcome not in ("finished", "cut"):
         return changes
+    if event.spend.tokens is None:
+        changes |= {"uncounted": True, "unpriced": goal.unpriced or event.spend.usd is None}
     changed = event.tree != goal.tree
     idle = not changed and not event.new_results
     # A turn that only finds there is still nothing to do does not break the wait around it.
@@ -192,6 +206,7 @@ def _turn_ended(goal: Goal, event: e.TurnEnded) -> Changes:
     return {
         **changes,
         "turns_used": goal.turns_used + 1,
+        "changed_agent": False,
         "tree": event.tree,
         "turn_changed_files": changed,
         "turn_refused": event.refused,
@@ -234,7 +249,7 @@ def _judging_started(goal: Goal, event: e.JudgingStarted) -> Changes:
 
 @_on(e.Judged)
 def _judged(goal: Goal, event: e.Judged) -> Changes:
-    changes = {"work": None, "judge_spend": goal.judge_spend + event.spend}
+    changes = {"work": None, **_judge_spent(goal, event.spend)}
     if event.counts_as is None:
         return changes
     reason = event.objection or event.verdict.reason
@@ -254,7 +269,7 @@ def _judged(goal: Goal, event: e.Judged) -> Changes:
 def _step_failed(goal: Goal, event: e.StepFailed) -> Changes:
     return {
         **(_abandon(goal) if event.lost else {"work": None}),
-        "judge_spend": goal.judge_spend + event.judge_spend,
+        **_judge_spent(goal, event.judge_spend),
         "failed_step": event.step,
         "failures": goal.failures + (event.failure.kind == "transient"),
     }
@@ -264,8 +279,8 @@ def _step_failed(goal: Goal, event: e.StepFailed) -> Changes:
 def _stale_report(goal: Goal, event: e.StaleReport) -> Changes:
     remaining = tuple(step for step in goal.abandoned if step.id != event.step_id)
     if event.step == "judge":
-        return {"abandoned": remaining, "judge_spend": goal.judge_spend + event.spend}
-    return {"abandoned": remaining, "agent_spend": goal.agent_spend + event.spend}
+        return {"abandoned": remaining, **_judge_spent(goal, event.spend)}
+    return {"abandoned": remaining, **_agent_spent(goal, event.spend)}
 
 
 @_on(e.WaitStarted)

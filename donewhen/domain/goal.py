@@ -67,6 +67,7 @@ class Goal(Value, frozen=True, kw_only=True):
     owner: Owner
     fence: int = 1
     conversation: str | None = None
+    changed_agent: bool = False  # and the new one has not finished a turn yet
     work: Work | None = None  # a turn stays here after a pause or a clear, until it is reported
     wait: Wait | None = None
     abandoned: tuple[Work, ...] = ()  # their spend still counts if a report arrives
@@ -76,6 +77,8 @@ class Goal(Value, frozen=True, kw_only=True):
     turns_used: int = 0
     agent_spend: Spend = Spend()
     judge_spend: Spend = Spend()
+    uncounted: bool = False  # the agent's tokens lack a turn that reported none
+    unpriced: bool = False  # the dollars lack a part, the agent's or the judge's
     seconds: float = 0.0
     ticking_since: float | None = None
     used_before_run: Limits = Limits()

@@ -14,6 +14,13 @@ OPTIONS: dict[Allowance, str] = {
     "time": "--time",
     "usd": "--budget-usd",
 }
+_UNCOUNTED = (
+    "This agent does not report its spend, so {} could not be enforced. Limit it with --turns or --time."
+)
+_UNPRICED = (
+    "This agent or its judge does not report its spend in dollars, so --budget-usd could not be enforced. "
+    "Give --budget-usd none, and limit it with --tokens, --turns or --time."
+)
 
 
 def amounts(limits: Limits) -> dict[Allowance, Any]:
@@ -41,10 +48,7 @@ def require_usable(limits: Limits, unmeasured: tuple[Allowance, ...]) -> None:
         if not 0 < amount < inf:
             raise Refused(f"{OPTIONS[name]} must be more than zero.")
         if name in unmeasured:
-            raise Refused(
-                f"This agent does not report its spend, so {OPTIONS[name]} could not be enforced. "
-                "Limit it with --turns or --time."
-            )
+            raise Refused(_UNCOUNTED.format(OPTIONS[name]) if "tokens" in unmeasured else _UNPRICED)
 
 
 def extend(goal: Goal, grant: Limits, lift: tuple[Allowance, ...], now: float) -> tuple[Limits, Limits]:

@@ -46,6 +46,10 @@ class Spend(Value, frozen=True, omit_defaults=True):
     def __add__(self, other: "Spend") -> "Spend":
         return Spend(_sum(self.tokens, other.tokens), _sum(self.usd, other.usd))
 
+    @property
+    def lacks_price(self) -> bool:
+        return bool(self.tokens) and self.usd is None
+
     def beyond(self, charged: "Spend") -> "Spend":
         """The part of this running total that has not been charged yet."""
         return Spend(_excess(self.tokens, charged.tokens), _excess(self.usd, charged.usd))

@@ -26,8 +26,8 @@ def status_of(goal: Goal, now: float) -> dict[str, Any]:
         "turns_used": goal.turns_used,
         "max_turns": goal.limits.turns,
         "time_used_seconds": round(goal.seconds_at(now), 3),
-        "tokens": {"agent": goal.agent_spend.tokens, "judge": _judge_tokens(goal)},
-        "usd": None if used.usd is None else round(used.usd, 6),
+        "tokens": {"agent": _agent_tokens(goal), "judge": _judge_tokens(goal)},
+        "usd": None if used.usd is None or goal.unpriced else round(used.usd, 6),
         "this_run": {
             "turns": this_run.turns,
             "seconds": round(this_run.time or 0.0, 3),
@@ -56,6 +56,10 @@ def status_of(goal: Goal, now: float) -> dict[str, Any]:
     }
 
 
+def _agent_tokens(goal: Goal) -> int | None:
+    return None if goal.uncounted else goal.agent_spend.tokens
+
+
 def _judge_tokens(goal: Goal) -> int | None:
     never_charged = goal.judge_spend.tokens is None and goal.crew.judge is not None
     return 0 if never_charged else goal.judge_spend.tokens
@@ -76,7 +80,11 @@ def usage(goal: Goal, now: float, unrecorded: Spend = NO_SPEND) -> dict[Allowanc
     """Each allowance that has a figure or a limit, in words."""
     used, limited = amounts(_used(goal, now, unrecorded)), amounts(goal.limits)
     shown = (name for name in ALLOWANCES if name in used or name in limited)
-    return {name: used_of(name, used.get(name, 0), goal.limits) for name in shown}
+    partial = {"tokens": goal.uncounted and goal.agent_spend.tokens, "usd": goal.unpriced}
+    return {
+        name: ("at least " if partial.get(name) else "") + used_of(name, used.get(name, 0), goal.limits)
+        for name in shown
+    }
 
 
 def usage_text(goal: Goal, now: float) -> str:
@@ -100,11 +108,16 @@ def outcome_rows(goal: Goal, now: float) -> Iterator[tuple[str, str]]:
         yield "reason", goal.reason
     yield "used", usage_text(goal, now)
     if goal.judge_spend.tokens:
-        agent = "unknown" if goal.agent_spend.tokens is None else f"{goal.agent_spend.tokens:,}"
+        agent = "unknown" if _agent_tokens(goal) is None else f"{goal.agent_spend.tokens:,}"
         yield "tokens", f"agent {agent}, judge {goal.judge_spend.tokens:,}"
     if goal.used_before_run.turns is not None:
         run = _this_run(goal, now)
-        yield "this run", limits_text(replace(run, tokens=run.tokens or None, usd=run.usd or None))
+        yield (
+            "this run",
+            limits_text(
+                replace(run, tokens=run.tokens or None, usd=None if goal.unpriced else run.usd or None)
+            ),
+        )
     if goal.status.is_open and goal.mode == "plan":
         yield "note", "Plan mode is on, so the agent cannot change files until a person approves its plan."
     yield "next", what_next(goal)

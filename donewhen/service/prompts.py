@@ -30,9 +30,9 @@ def request_for(goal: Goal, turn: RunTurn, book: EvidenceBook, now: float, *, re
     usd_left = goal.limits.usd and goal.limits.usd - (goal.used_at(now).usd or 0.0)
     # A mode that was only seen is the host's own business, and must not be forced back on it.
     mode = goal.mode if goal.mode_to_restore or goal.plan_was_active else None
-    return TurnRequest(
-        goal.id, turn.number, prompt_for(goal, turn, book, remembers=remembers), usd_left, mode
-    )
+    # A host that the goal comes back to still has its conversation, but not what another did meanwhile.
+    prompt = prompt_for(goal, turn, book, remembers=remembers and not goal.changed_agent)
+    return TurnRequest(goal.id, turn.number, prompt, usd_left, mode)
 
 
 def prompt_for(goal: Goal, turn: RunTurn, book: EvidenceBook, *, remembers: bool) -> str:

@@ -83,9 +83,14 @@ def test_the_condition_is_the_first_turns_task():
         (set_goal(seconds=float("inf")), "--time must be more than zero."),
         (set_goal(usd=float("nan")), "--budget-usd must be more than zero."),
         (
-            replace(set_goal(usd=0.5), unmeasured=("usd",)),
+            replace(set_goal(usd=0.5), unmeasured=("tokens", "usd")),
             "This agent does not report its spend, so --budget-usd could not be enforced. "
             "Limit it with --turns or --time.",
+        ),
+        (
+            replace(set_goal(usd=0.5), unmeasured=("usd",)),
+            "This agent or its judge does not report its spend in dollars, so --budget-usd could not be "
+            "enforced. Give --budget-usd none, and limit it with --tokens, --turns or --time.",
         ),
     ],
     ids=lambda value: value[:24] if isinstance(value, str) else "",
