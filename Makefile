@@ -7,7 +7,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 demo: .venv/.product
 	@$(BIN)/donewhen demo
 
-test: .venv/.dev .tools/.claude .tools/.redis
+test: .venv/.dev .tools/.claude .tools/.codex .tools/.redis
 	$(BIN)/pytest -q -n auto
 
 lint: .venv/.dev
@@ -58,6 +58,13 @@ clean:
 	$(PIP) --no-deps --upgrade --target .tools/claude-agent-sdk claude-agent-sdk
 	mkdir -p .tools/bin
 	ln -sf ../claude-agent-sdk/claude_agent_sdk/_bundled/claude .tools/bin/claude
+	@touch $@
+
+# So do Codex's.
+.tools/.codex: constraints.txt | .venv/.product
+	$(PIP) --no-deps --upgrade --target .tools/openai-codex-cli-bin openai-codex-cli-bin
+	mkdir -p .tools/bin
+	ln -sf ../openai-codex-cli-bin/codex_cli_bin/bin/codex .tools/bin/codex
 	@touch $@
 
 .tools/.redis: ops/redis-install.sh

@@ -6,6 +6,23 @@ from pathlib import Path
 
 TOOLS = Path(__file__).parents[2] / ".tools" / "bin"
 DUMMY_KEY = "dummy-key-for-the-stub"
+_CODEX_CONFIG = """
+model_provider = "stub"
+chatgpt_base_url = "{url}"
+check_for_update_on_startup = false
+analytics.enabled = false
+features = {{ plugins = false, shell_snapshot = false, daemon_auto_start = false }}
+skills.bundled.enabled = false
+tui = {{ animations = false, show_tooltips = false }}
+
+[model_providers.stub]
+name = "stub"
+base_url = "{url}/v1"
+wire_api = "responses"
+env_key = "OPENAI_API_KEY"
+request_max_retries = 0
+stream_max_retries = 0
+"""
 
 
 def host_environment(scratch: Path, url: str, **more: str) -> dict[str, str]:
@@ -31,3 +48,21 @@ def host_environment(scratch: Path, url: str, **more: str) -> dict[str, str]:
         "DISABLE_AUTOUPDATER": "1",
         **more,
     }
+
+
+def codex_environment(scratch: Path, url: str, **more: str) -> dict[str, str]:
+    """The same, with Codex and the OpenAI SDK set up as well."""
+    assert (TOOLS / "codex").exists(), f"the pinned Codex is not installed in {TOOLS}"
+    home = scratch / "home" / ".codex"
+    home.mkdir(parents=True, exist_ok=True)
+    (home / "config.toml").write_text(_CODEX_CONFIG.format(url=url))
+    codex = {
+        "CODEX_HOME": str(home),
+        "DONEWHEN_HOME": str(scratch / "donewhen"),
+        "OPENAI_BASE_URL": f"{url}/v1",
+        "OPENAI_API_KEY": DUMMY_KEY,
+        # Whatever else Codex tries to fetch ends at the stub too.
+        "HTTPS_PROXY": url,
+        "NO_PROXY": "127.0.0.1",
+    }
+    return host_environment(scratch, url, **codex | more)

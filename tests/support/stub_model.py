@@ -56,7 +56,7 @@ class Request:
     @property
     def text(self) -> str:
         """Every message's text and tool results."""
-        return _text(self.body["messages"])
+        return _text(self.messages)
 
     @property
     def news(self) -> str:
@@ -68,8 +68,15 @@ class Request:
         contents = (message["content"] for message in self._since_the_model_spoke())
         return any(b["type"] == "tool_result" for c in contents if isinstance(c, list) for b in c)
 
+    @property
+    def messages(self) -> list[dict[str, Any]]:
+        return self.body["messages"]
+
+    def response(self, reply: "Say | Call | Json") -> "Http":
+        return _response(self, reply)
+
     def _since_the_model_spoke(self) -> list[dict[str, Any]]:
-        messages = self.body["messages"]
+        messages = self.messages
         spoke = max((i for i, m in enumerate(messages) if m["role"] == "assistant"), default=-1)
         return messages[spoke + 1 :]
 
@@ -137,6 +144,8 @@ def api_error(
 
 
 class StubModel:
+    dialects: Mapping[str, type[Request]] = {}  # other APIs, by the end of their path
+
     def __init__(self, agent: Script | None = None, judge: Script | None = None) -> None:
         self._changed = threading.Condition()
         self._requests: list[Request] = []
@@ -190,7 +199,7 @@ class StubModel:
             self._hangs.append(reply)
             reply.released.wait()
             reply = reply.then
-        wire = _wire(reply if isinstance(reply, Http) else _response(request, reply))
+        wire = _wire(reply if isinstance(reply, Http) else request.response(reply))
         with self._changed:
             request.answered = time.perf_counter()
             self._changed.notify_all()
@@ -225,10 +234,12 @@ class _Handler(BaseHTTPRequestHandler):
         received = time.perf_counter()
         headers = {name.lower(): value for name, value in self.headers.items()}
         body = json.loads(raw or "{}")
-        request = Request(self.path, headers, body, len(raw), received, self.client_address[1])
+        dialects = self.server.model.dialects.items()
+        dialect = next((dialect for end, dialect in dialects if self.path.endswith(end)), Request)
+        request = dialect(self.path, headers, body, len(raw), received, self.client_address[1])
         self.server.model._serve(request, self.connection.sendall)
 
-    do_GET = do_POST
+    do_GET = do_CONNECT = do_POST
 
     def do_HEAD(self) -> None:
         self.connection.sendall(_wire(Http(200)))

@@ -59,7 +59,7 @@ class ClaudeAgent:
         try:
             host = self._host if self._host and turn else self._idle_host(request.goal_id, usd_left)
         except OSError as error:
-            return TurnResult(failure=cannot_start(error))
+            return TurnResult(failure=cannot_start("claude", error))
         if request.mode and request.mode != self._tally.mode:
             host.set_mode(request.mode)
         over, ending = self._follow(host, turn or host.prompt(request.prompt), usd_left, watch)

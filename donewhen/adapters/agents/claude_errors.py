@@ -1,4 +1,4 @@
-"""What an error from a Claude model means for a goal, whether Claude Code or the SDK reported it."""
+"""What an error from a model means for a goal, whether a host or an SDK reported it."""
 
 import re
 import textwrap
@@ -7,13 +7,18 @@ from datetime import UTC, datetime
 from http import HTTPStatus
 
 from donewhen.domain.values import Failure, FailureKind, Value
+from donewhen.projections.hosts import WORDS
 
 _MESSAGE_WIDTH = 400
 _WORTH_REPEATING = {HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.CONFLICT, 499}
-_NEEDS_FIX = re.compile(r"authentication_failed|billing|spend_limit|model_not_found|no_credential")
-_OVERFLOW_CODES = {"prompt_too_long", "request_too_large"}
-# These two arrive as a plain 400 with no code, so the wording is all there is to go by.
-_OVERFLOW = re.compile(r"(prompt|input) is too long|exceeds? (the )?context (limit|window)", re.IGNORECASE)
+_NEEDS_FIX = re.compile(
+    r"authentication_failed|billing|spend_limit|model_not_found|no_credential|insufficient_quota"
+)
+_OVERFLOW_CODES = {"prompt_too_long", "request_too_large", "context_length_exceeded"}
+# These arrive as a plain 400 with no code, so the wording is all there is to go by.
+_OVERFLOW = re.compile(
+    r"(prompt|input) is too long|exceeds? (the )?(available )?context|maximum context length", re.IGNORECASE
+)
 _USAGE_LIMIT = re.compile(r"regain access on (\d{4}-\d\d-\d\d) at (\d\d:\d\d) UTC")
 
 
@@ -53,15 +58,16 @@ def brief(message: str) -> str:
     return textwrap.shorten(message, _MESSAGE_WIDTH, placeholder=" …", break_on_hyphens=False)
 
 
-def cannot_start(error: OSError) -> Failure:
-    return Failure("needs_fix", f"Claude Code could not be started: {error}. Is `claude` on PATH?")
+def cannot_start(host: str, error: OSError) -> Failure:
+    return Failure("needs_fix", f"{WORDS[host].title} could not be started: {error}. Is `{host}` on PATH?")
 
 
-def exited(code: int, stderr: str, *, was_up: bool) -> Failure:
+def exited(host: str, code: int, stderr: str, *, was_up: bool) -> Failure:
     """A host that gives up before it is even up has been given something that it will never accept."""
     how = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
-    last_words = " ".join(stderr.strip().splitlines()[-3:])
-    message = f"Claude Code {how}: {last_words}" if last_words else f"Claude Code {how}"
+    lines = stderr.strip().splitlines()
+    complaint = next((line for line in lines if line.startswith("error: ")), " ".join(lines[-3:]))
+    message = f"{WORDS[host].title} {how}" + (f": {complaint}" if complaint else "")
     return Failure("transient" if was_up or not 0 < code < 128 else "needs_fix", brief(message))
 
 

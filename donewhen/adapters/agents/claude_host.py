@@ -161,7 +161,7 @@ class Host:
 
     def _on_exit(self, code: int, stderr: str) -> None:
         with self._changed:
-            self._exit = claude_errors.exited(code, stderr, was_up=self._up)
+            self._exit = claude_errors.exited("claude", code, stderr, was_up=self._up)
             self._running, self._background = False, ()
             if self._state in ("prompted", "following"):
                 self._finish(self._exit)

@@ -114,6 +114,13 @@ class Json:
     def __init__(self, value: object) -> None:
         self.value = value
 
+    @classmethod
+    def decode(cls, data: bytes) -> "Json":
+        try:
+            return cls(json.loads(data.decode(errors="replace")))
+        except (ValueError, RecursionError):
+            return cls(None)
+
     def __getitem__(self, key: str) -> "Json":
         return Json(self.value.get(key) if isinstance(self.value, dict) else None)
 

@@ -48,10 +48,10 @@ def describe(name: str, arguments: Mapping[str, str]) -> Tool:
     else:
         parts = [f"{key}={value}" for key, value in arguments.items() if key != "description"]
     title = f"{name}: {' '.join(parts)}" if parts else name or "a tool"
-    return Tool(_bounded(title), "agent" if name in _MOUTHPIECES else "tool", name in _EDITORS)
+    return Tool(bounded(title), "agent" if name in _MOUTHPIECES else "tool", name in _EDITORS)
 
 
-def _bounded(title: str) -> str:
+def bounded(title: str) -> str:
     """Keeps both ends, since `|| true` comes last, and whole words, since half a secret cannot be masked."""
     if len(title) <= TITLE_LENGTH:
         return title

@@ -1,79 +1,26 @@
-"""The agent, against the real Claude Code and a stub model."""
+"""What the agent contract leaves to Claude Code, against the real one and a stub model."""
 
 import json
 import os
 import signal
 import time
 import uuid
-from dataclasses import dataclass, field
 
 import psutil
 import pytest
 
-from donewhen.adapters.agents.claude import ClaudeAgent
-from donewhen.adapters.processes import Processes
-from donewhen.domain.values import Item, Spend
-from donewhen.service.ports import TurnRequest
-from tests.support.hosts import host_environment
-from tests.support.stub_model import TOKENS_PER_REPLY, Call, Hang, Say, StubModel, api_error, bash
+from donewhen.domain.values import Item
+from tests.support.agents import LINGER, Rig, Watcher, replies, rig_for, turn
+from tests.support.stub_model import Call, Hang, Say, api_error, bash
 from tests.support.waiting import is_running, wait_until
 
 UNTIL_GO = "until [ -e go ]; do sleep 0.02; done"
-LINGER = "echo $$ > pid.tmp; mv pid.tmp pid; exec sleep 600"
 
 
-@dataclass
-class Watcher:
-    stop_when: object = lambda: False
-    activity: list = field(default_factory=list)
-    items: list = field(default_factory=list)
-    refusals: list = field(default_factory=list)
-    totals: list = field(default_factory=list)
-    deadline: float = field(default_factory=lambda: time.monotonic() + 30)
-
-    def __post_init__(self):
-        self.doing, self.saw = self.activity.append, self.items.append
-        self.refused, self.spent = self.refusals.append, self.totals.append
-
-    def should_stop(self):
-        assert time.monotonic() < self.deadline, "the agent hangs"
-        return bool(self.stop_when())
-
-
-class Rig:
-    def __init__(self, scratch, model, processes):
-        self.model, self.processes = model, processes
-        self.directory = scratch / "work"
-        self.directory.mkdir()
-        self.env = host_environment(scratch, model.url, CLAUDE_CODE_MAX_RETRIES="0")
-        self.session = str(uuid.uuid4())
-        self.agents = []
-
-    def agent(self, *script, args=("--allowedTools", "Bash", "Write"), session=None, earlier=None, **env):
-        if script:
-            self.model.script(agent=script[0] if callable(script[0]) else script)
-        agent = ClaudeAgent(
-            self.processes,
-            directory=self.directory,
-            args=args,
-            session=session or self.session,
-            conversation=earlier,
-            env=self.env | env,
-        )
-        self.agents.append(agent)
-        return agent
-
-    @property
-    def requests(self):
-        return self.model.requests("agent")
-
+class ClaudeRig(Rig):
     def host(self):
         (host,) = [child for child in psutil.Process().children() if self.session in child.cmdline()]
         return host
-
-    def lingering(self):
-        wait_until((self.directory / "pid").exists)
-        return int((self.directory / "pid").read_text())
 
     def end_background_work(self):
         (self.directory / "go").touch()
@@ -81,19 +28,8 @@ class Rig:
 
 @pytest.fixture
 def rig(tmp_path):
-    with StubModel() as model, Processes(uuid.uuid4().hex) as processes:
-        rig = Rig(tmp_path, model, processes)
+    with rig_for("claude", tmp_path, ClaudeRig) as rig:
         yield rig
-        for agent in rig.agents:
-            agent.close()
-
-
-def turn(agent, prompt="Carry on.", watch=None, **request):
-    return agent.take_turn(TurnRequest("goal-1", 1, prompt, **request), watch or Watcher())
-
-
-def replies(count):
-    return count * TOKENS_PER_REPLY
 
 
 def with_subagent(subagent, *script, background):
@@ -143,21 +79,6 @@ class TestEvidence:
         assert not any("SUBTASK" in item.text + item.title for item in result.items)
         assert result.spend.tokens == replies(4)
 
-    def test_any_prompt_arrives_as_text(self, rig):
-        (rig.directory / "notes.txt").write_text("never asked for")
-        agent = rig.agent()
-        for prompt in [
-            "/clear",
-            " /goal x",
-            "read @notes.txt",
-            "!touch x",
-            'a\n"\u2028🎯\\',
-            "long " * 40_000,
-        ]:
-            assert turn(agent, prompt).items == (Item("agent", "Done."),)
-            assert prompt.strip() in rig.requests[-1].news
-        assert "never asked for" not in rig.requests[-1].text
-
 
 class TestConversation:
     def test_one_process_serves_every_turn_and_each_is_charged_its_own(self, rig):
@@ -177,25 +98,6 @@ class TestConversation:
         assert len(live) == 3
         assert live == sorted(live)
         assert watch.totals[-1] == first.spend
-
-    def test_resuming_and_forking_keep_the_conversation_and_charge_nothing_twice(self, rig):
-        first = rig.agent()
-        spend = turn(first, "The word is heron.").spend
-        first.close()
-        fork = str(uuid.uuid4())
-
-        for session, earlier in [(rig.session, None), (fork, rig.session)]:
-            agent = rig.agent(session=session, earlier=earlier)
-            assert agent.remembers()
-            result = turn(agent, f"Now in {session}.")
-            agent.close()
-            assert "heron.\n" in rig.requests[-1].text
-            assert "Done." in rig.requests[-1].text
-            assert result.spend == Spend(spend.tokens, pytest.approx(spend.usd))
-            assert result.conversation == session
-
-        turn(rig.agent())
-        assert f"Now in {fork}." not in rig.requests[-1].text
 
     def test_it_starts_afresh_when_the_host_has_nothing_to_resume(self, rig, tmp_path):
         first = rig.agent()
@@ -245,10 +147,6 @@ class TestStopping:
         wait_until(lambda: not is_running(rig.lingering()))
         assert turn(agent).items == (Item("agent", "Again."),)
 
-    def test_a_turn_can_be_stopped_before_the_host_is_up(self, rig):
-        result = turn(rig.agent(Hang()), watch=Watcher(lambda: True))
-        assert (result.ending, result.failure) == ("stopped", None)
-
     def test_a_host_that_ignores_the_interrupt_is_killed(self, rig):
         agent = rig.agent(Say("Up."), Hang())
         turn(agent)
@@ -257,15 +155,6 @@ class TestStopping:
 
         assert turn(agent, "more than a pipe holds " * 10_000, Watcher(lambda: True)).ending == "stopped"
         assert not is_running(host.pid)
-
-    def test_nothing_runs_on_after_close(self, rig):
-        agent = rig.agent(bash(f"setsid nohup sh -c '{LINGER}' >/dev/null 2>&1 &"), Say("Started."))
-        turn(agent)
-        pids = [rig.host().pid, rig.lingering()]
-
-        agent.close()
-
-        wait_until(lambda: not any(map(is_running, pids)))
 
 
 class TestBudget:
@@ -302,17 +191,12 @@ class TestFailures:
         agent = rig.agent()
         cap = {"error_code": "enforced_spend_limit_reached"}
         for error, kind, words in [
-            (api_error(529, "overloaded_error", "Overloaded"), "transient", "Overloaded"),
-            (api_error(500, "api_error", "Oops"), "transient", "Oops"),
-            (api_error(429, "rate_limit_error", "Slow down"), "rate_limit", "Slow down"),
             (api_error(429, "rate_limit_error", "Capped", details=cap), "needs_fix", "Capped"),
-            (api_error(401, "authentication_error", "invalid x-api-key"), "needs_fix", "API key"),
             (
                 api_error(400, "invalid_request_error", "Your credit balance is too low"),
                 "needs_fix",
                 "Credit",
             ),
-            (api_error(404, "not_found_error", "model: x"), "needs_fix", "model"),
             (api_error(400, "invalid_request_error", "prompt is too long: 3 > 2"), "needs_fix", "too long"),
         ]:
             rig.model.script(agent=[error], judge=[error])
@@ -336,19 +220,6 @@ class TestFailures:
         result = turn(rig.agent(overloaded, Say("Done."), CLAUDE_CODE_MAX_RETRIES="2"), watch=watch)
         assert result.failure is None
         assert watch.activity == ["Retrying after an API error (overloaded): attempt 1 of 2"]
-
-    @pytest.mark.parametrize(
-        ("setup", "words"),
-        [
-            ({"args": ["--bogus"]}, "unknown option '--bogus'"),
-            ({"PATH": "/nonexistent"}, "Is `claude` on PATH?"),
-            ({"ANTHROPIC_API_KEY": ""}, "Not logged in"),
-        ],
-    )
-    def test_a_host_that_cannot_work_needs_a_fix(self, rig, setup, words):
-        failure = turn(rig.agent(**setup)).failure
-        assert failure.kind == "needs_fix"
-        assert words in failure.message
 
 
 class TestPermissions:

@@ -70,10 +70,6 @@ def test_death_by_signal_is_transient(take_turn):
     assert "signal 9" in failure.message
 
 
-def test_a_workspace_that_is_gone_needs_a_fix(take_turn, tmp_path):
-    assert take_turn("true", directory=tmp_path / "gone").failure.kind == "needs_fix"
-
-
 def test_the_watch_hears_the_latest_whole_line_and_can_stop_the_turn(take_turn):
     watch = Onlooker(impatient=True)
     result = take_turn(r'printf "old\n$$\nunfinished"; sleep 600', watch=watch)
