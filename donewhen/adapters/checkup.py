@@ -58,7 +58,9 @@ def store(app: App) -> Finding:
 
 
 def judge(app: App) -> Finding:
-    crew = crews.with_judge(crews.CLAUDE, (), app.settings(only={"judge", "judge_model"}), app.env)
+    chosen = app.settings(only={"agent", "judge", "judge_model"})
+    agent = chosen.agent or next(iter(crews.installed_hosts(app.env)), "")
+    crew = crews.with_judge(agent, (), chosen, app.env)
     with Processes(new_goal_id()) as processes:
         asked = crews.make_judge(crew, processes, app.env)
         answer = asked.ask(_SMALLEST_QUESTION, _Patient()) if asked else None

@@ -1,105 +1,135 @@
 """Choosing an agent and a judge from the settings, and building them."""
 
+import shlex
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
 from pathlib import Path
 from typing import cast
 
-from donewhen.adapters.agents.claude import ClaudeAgent
+from donewhen.adapters.agents.codex_setup import Setup
 from donewhen.adapters.agents.command import CommandAgent, ensure_runnable
+from donewhen.adapters.hosts import HOSTS
+from donewhen.adapters.judges import choice
 from donewhen.adapters.judges.anthropic_sdk import AnthropicJudge, Provider
-from donewhen.adapters.judges.choice import choose_judge, choose_model
 from donewhen.adapters.judges.claude_command import ClaudeCommandJudge
+from donewhen.adapters.judges.codex_command import CodexCommandJudge
+from donewhen.adapters.judges.openai_sdk import OpenAIJudge
 from donewhen.adapters.processes import Processes
 from donewhen.domain.errors import Refused
 from donewhen.domain.values import HARNESS, Allowance, Crew, Owner, Policy
-from donewhen.projections.advice import ALLOW_TOOLS
+from donewhen.projections.hosts import WORDS
 from donewhen.service.ports import Agent, Judge
 from donewhen.service.settings import Settings
 
 Env = Mapping[str, str]
 
-CLAUDE = "claude"
-_PERMISSION_OPTIONS = (
-    "--permission-mode",
-    "--allowedTools",
-    "--allowed-tools",
-    "--dangerously-skip-permissions",
-)
-
 
 def choose_crew(settings: Settings, agent_args: Sequence[str], directory: str, env: Env) -> Crew:
     """Raises `Refused` if the agent or the judge plainly cannot work, so that no turn is wasted on it."""
-    agent = settings.agent or CLAUDE
     if not Path(directory).is_dir():
         raise Refused(f"The goal's folder, {directory}, no longer exists.")
+    agent = settings.agent
     if agent == HARNESS:
         raise Refused("This goal's agent was a harness. To run it from here, name one: --agent AGENT")
-    if agent == "codex":
-        raise Refused('Codex can only run as a plain command: --agent "codex exec -"')
-    if agent != CLAUDE:
+    if agent is None or agent in HOSTS:
+        agent = _first_installed([agent] if agent else list(HOSTS), env)
+    else:
         ensure_runnable(agent, Path(directory), env)
-    elif not shutil.which(CLAUDE, path=env.get("PATH")):
-        raise Refused(
-            "No agent was found: claude is not on PATH. Install Claude Code, or name a command that reads "
-            'its prompt on stdin: --agent "COMMAND"'
-        )
     return with_judge(agent, agent_args, settings, env)
 
 
-def with_judge(agent: str, agent_args: Sequence[str], settings: Settings, env: Env) -> Crew:
-    if settings.judge == "none":
-        return Crew(agent, tuple(agent_args))
-    judge = choose_judge(settings.judge, env)
-    return Crew(
-        agent, tuple(agent_args), judge, choose_model(judge, settings.judge_model, settings.judge_models, env)
+def installed_hosts(env: Env) -> list[str]:
+    return [name for name in HOSTS if shutil.which(name, path=env.get("PATH"))]
+
+
+def _first_installed(names: list[str], env: Env) -> str:
+    if found := next((name for name in installed_hosts(env) if name in names), None):
+        return found
+    raise Refused(
+        f"No agent was found: {names[0]} is not on PATH{''.join(f', nor is {name}' for name in names[1:])}. "
+        f"Install {' or '.join(WORDS[name].title for name in names)}, or name a command that reads "
+        'its prompt on stdin: --agent "COMMAND"'
     )
 
 
-def unmeasured(crew: Crew) -> tuple[Allowance, ...]:
-    return () if crew.agent in (CLAUDE, HARNESS) else ("tokens", "usd")
+def with_judge(agent: str, agent_args: Sequence[str], settings: Settings, env: Env) -> Crew:
+    crew = Crew(agent, tuple(agent_args))
+    if settings.judge == "none":
+        return crew
+    host = HOSTS.get(agent)
+    judge = choice.choose_judge(settings.judge, env, host.default_judges(agent_args, env) if host else None)
+    model = choice.choose_model(
+        judge, settings.judge_model, settings.judge_models, env, _args_for(judge, crew)
+    )
+    return Crew(agent, crew.agent_args, judge, model)
+
+
+def judge_follows_agent(crew: Crew, new_agent: str) -> bool:
+    """A judge from the old host's vendor goes with it: their rate limit is often one and the same."""
+    changes_host = new_agent != crew.agent and {crew.agent, new_agent} <= HOSTS.keys()
+    return changes_host and crew.judge in HOSTS[crew.agent].judges
+
+
+def unmeasured(crew: Crew, env: Env) -> tuple[Allowance, ...]:
+    host = HOSTS.get(crew.agent)
+    if host is None and crew.agent != HARNESS:
+        return ("tokens", "usd")
+    return ("usd",) if choice.is_unpriced(crew, env) else host.unmeasured if host else ()
 
 
 def starting_mode(crew: Crew, policy: Policy) -> str | None:
     """The mode that the person asked for, or else the one that auto mode will replace."""
-    if crew.agent != CLAUDE:
+    if not (host := HOSTS.get(crew.agent)):
         return None
-    return _value_of("--permission-mode", crew.agent_args) or ("default" if policy.auto_permissions else None)
+    goes_auto = policy.auto_permissions and host.has_auto_mode(crew.agent_args)
+    return host.mode(crew.agent_args) or ("default" if goes_auto else None)
 
 
-def permission_notices(crew: Crew, policy: Policy) -> Iterator[str]:
-    if crew.agent != CLAUDE:
-        if policy.auto_permissions:
+def permission_notices(crew: Crew, policy: Policy, env: Env) -> Iterator[str]:
+    host = HOSTS.get(crew.agent)
+    if policy.auto_permissions:
+        if host is None:
             yield "--auto-permissions does nothing here: a plain command has no permission modes."
-    elif not policy.auto_permissions and not any(
-        arg.startswith(_PERMISSION_OPTIONS) for arg in crew.agent_args
-    ):
+        elif not host.has_auto_mode(crew.agent_args):
+            yield "--auto-permissions does nothing here: the arguments after -- choose the permissions."
+    elif host and not host.may_work(crew.agent_args, env):
+        allowing = shlex.join(WORDS[crew.agent].allowing((), None, ()))
         yield (
-            "Nobody is here to approve tools, so Claude Code will refuse what your settings do not allow. "
-            f"To allow edits and commands, add --auto-permissions, or end the command with:\n-- {ALLOW_TOOLS}"
+            f"Nobody is here to approve tools, so {host.held_back}. To allow edits and commands, add "
+            f"--auto-permissions, or end the command with:\n-- {allowing}"
         )
 
 
 def make_agent(crew: Crew, owner: Owner, conversation: str | None, processes: Processes, env: Env) -> Agent:
     directory, args = Path(owner.directory), crew.agent_args
-    if crew.agent != CLAUDE:
+    if crew.agent not in HOSTS:
         return CommandAgent(processes, crew.agent, args=args, directory=directory, env=env)
-    return ClaudeAgent(
+    return HOSTS[crew.agent].agent(
         processes, directory=directory, args=args, session=owner.session, conversation=conversation, env=env
     )
 
 
 def make_judge(crew: Crew, processes: Processes, env: Env) -> Judge | None:
-    if crew.judge is None or crew.judge_model is None:
+    judge, model = crew.judge, crew.judge_model
+    if judge is None or model is None:
         return None
-    if crew.judge == CLAUDE:
-        return ClaudeCommandJudge(processes, crew.judge_model, env)
-    was_chosen = crew.judge_model != choose_model(crew.judge, None, {}, env)
-    session_model = _value_of("--model", crew.agent_args) or env.get("ANTHROPIC_MODEL")
-    return AnthropicJudge(cast(Provider, crew.judge), crew.judge_model, None if was_chosen else session_model)
+    args = _args_for(judge, crew)
+    was_chosen = model != choice.choose_model(judge, None, {}, env, args)
+    vendors_host = next(host for host in HOSTS.values() if judge in host.judges)
+    fallback = None if was_chosen else vendors_host.model(args, env)
+    match judge:
+        case "claude":
+            return ClaudeCommandJudge(processes, model, env)
+        case "codex":
+            fallback = None if was_chosen else fallback or choice.HOSTS_OWN_MODEL
+            return CodexCommandJudge(
+                processes, model, None if fallback == model else fallback, Setup(args, env), env
+            )
+        case "openai":
+            return OpenAIJudge(model, fallback, env)
+    return AnthropicJudge(cast(Provider, judge), model, fallback)
 
 
-def _value_of(option: str, args: Sequence[str]) -> str | None:
-    words = [word for arg in args for word in (arg.split("=", 1) if arg.startswith("--") else [arg])]
-    return dict(pairwise(words)).get(option)  # the last one wins, as it does for the host
+def _args_for(judge: str, crew: Crew) -> tuple[str, ...]:
+    """The agent's arguments say nothing about another vendor's judge."""
+    return crew.agent_args if crew.agent in HOSTS and judge in HOSTS[crew.agent].judges else ()

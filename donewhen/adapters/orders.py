@@ -54,7 +54,7 @@ def new_goal(
         owner=owner,
         policy=settings.policy,
         mode=mode or crews.starting_mode(crew, settings.policy),
-        unmeasured=crews.unmeasured(crew),
+        unmeasured=crews.unmeasured(crew, app.env),
         max_condition_chars=settings.max_condition_chars,
         actor=actor,
     )
@@ -75,7 +75,7 @@ def resumption(
     """`owner` is who will drive it."""
     if not goal.status.is_open:
         decide(goal, c.Resume(actor=actor))  # its refusal says more than a missing agent would
-    settings = app.settings({**_choices_of(goal, flags), **flags})
+    settings = app.settings({**_choices_of(goal, owner.host, flags), **flags})
     if agent_args is None:
         agent_args = goal.crew.agent_args if (owner.host or settings.agent) == goal.crew.agent else ()
     crew = _crew(app, settings, agent_args, owner)
@@ -87,7 +87,7 @@ def resumption(
         policy=settings.policy,
         crew=crew,
         mode=mode or crews.starting_mode(crew, settings.policy),
-        unmeasured=crews.unmeasured(crew),
+        unmeasured=crews.unmeasured(crew, app.env),
         actor=actor,
     )
 
@@ -121,7 +121,7 @@ def _crew(app: App, settings: Settings, agent_args: tuple[str, ...], owner: Owne
     return crews.choose_crew(settings, agent_args, owner.directory, app.env)
 
 
-def _choices_of(goal: Goal, flags: Flags) -> dict[str, Any]:
+def _choices_of(goal: Goal, host: str | None, flags: Flags) -> dict[str, Any]:
     """What was chosen for this goal stays. Settings with no flag belong to the machine, and are read anew."""
     crew = goal.crew
     choices = {
@@ -129,6 +129,8 @@ def _choices_of(goal: Goal, flags: Flags) -> dict[str, Any]:
         for name, value in asdict(goal.policy).items()
         if SETTINGS[name].metadata["flag"] is not None
     }
+    if crews.judge_follows_agent(crew, host or flags.get("agent", crew.agent)):
+        return choices
     choices |= {"agent": crew.agent, "judge": crew.judge or "none"}
     if flags.get("judge", crew.judge) == crew.judge:
         choices["judge_model"] = crew.judge_model

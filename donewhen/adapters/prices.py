@@ -3,7 +3,7 @@
 import threading
 from typing import NamedTuple
 
-_PRICE_LISTS = {"anthropic": "anthropic", "bedrock": "aws", "vertex": "google", "foundry": "azure"}
+_PRICE_LISTS = {"bedrock": "aws", "vertex": "google", "foundry": "azure"}
 
 
 class Usage(NamedTuple):
@@ -27,7 +27,11 @@ def price_of(usage: Usage, model: str, provider: str = "anthropic") -> float | N
         cache_write_tokens=usage.cache_written,
     )
     try:
-        return float(genai_prices.calc_price(counts, model, provider_id=_PRICE_LISTS[provider]).total_price)
+        return float(
+            genai_prices.calc_price(
+                counts, model, provider_id=_PRICE_LISTS.get(provider, provider)
+            ).total_price
+        )
     except LookupError:
         return None
 

@@ -17,6 +17,7 @@ from donewhen.domain.commands import Actor
 from donewhen.domain.errors import Refused
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import Crew, Owner
+from donewhen.projections.hosts import WORDS
 from donewhen.service.finding import Finder
 from donewhen.service.goals import Goals
 from donewhen.service.log import Log
@@ -133,8 +134,9 @@ class App:
         goal_id = self.env.get("DONEWHEN_GOAL", "")
         if goal_id and goal_id in self.finder.find(prefix=goal_id, limit=1):
             return self.goals.look(goal_id)
-        session = self.env.get("CLAUDE_CODE_SESSION_ID")  # the host gives its agent's shell no more than this
-        return self.goals.of_session(self.machine, session) if session else None
+        # A host gives its agent's shell no more than this.
+        sessions = filter(None, (self.env.get(host.session_variable) for host in WORDS.values()))
+        return next(filter(None, (self.goals.of_session(self.machine, name) for name in sessions)), None)
 
     @property
     def actor(self) -> Actor:

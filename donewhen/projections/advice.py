@@ -7,10 +7,8 @@ from donewhen.domain.goal import Goal, Status
 from donewhen.domain.limits import OPTIONS
 from donewhen.domain.moves import REARMED_BY_PROMPT
 from donewhen.domain.values import HARNESS, ClearCause, PauseCause, Proof, WaitReason
+from donewhen.projections.hosts import WORDS, command_in
 from donewhen.projections.words import amount, counted, moment
-
-_ACCEPT_EDITS = ("--permission-mode", "acceptEdits")
-ALLOW_TOOLS = shlex.join([*_ACCEPT_EDITS, "--allowedTools", "Bash"])
 
 IN_ITS_SESSION = "in the goal's own session, "
 _RESUME = "donewhen resume {id}"
@@ -79,7 +77,7 @@ def what_next(goal: Goal) -> str:
     if goal.owner.host == HARNESS and goal.status.is_open:
         return f"donewhen pause {name}" if goal.status is Status.ACTIVE else "resume it from its harness"
     if goal.owner.host and goal.status.is_open:
-        return IN_ITS_SESSION + _next_in_a_host(goal)
+        return IN_ITS_SESSION + _next_in_a_host(goal, command_in(goal.owner.host))
     if goal.status is Status.ACTIVE:
         return f"donewhen log {name} --follow, or: donewhen pause {name}"
     if goal.status is Status.ACHIEVED:
@@ -95,23 +93,20 @@ def what_next(goal: Goal) -> str:
     return PAUSES[cause][1].format(id=name)
 
 
-def _next_in_a_host(goal: Goal) -> str:
+def _next_in_a_host(goal: Goal, command: str) -> str:
     cause = goal.cause
     if goal.status is Status.ACTIVE:
-        return "/donewhen pause stops it"
+        return f"{command} pause stops it"
     if cause in OPTIONS:
         again = amount(cause, getattr(goal.allowance, cause))
-        return f"/donewhen resume grants {again} more ({OPTIONS[cause]} sets the amount)"
+        return f"{command} resume grants {again} more ({OPTIONS[cause]} sets the amount)"
     if cause in REARMED_BY_PROMPT:
-        return "any prompt carries on, as does /donewhen resume"
-    return "/donewhen resume carries on" + (" once that is fixed" if cause == "needs_fix" else "")
+        return f"any prompt carries on, as does {command} resume"
+    return f"{command} resume carries on" + (" once that is fixed" if cause == "needs_fix" else "")
 
 
 def resume_allowing(goal: Goal, refused: Iterable[str]) -> str:
     """Arguments after -- replace the goal's, so the command repeats those that it has."""
-    args = [*goal.crew.agent_args]
-    if goal.mode in (None, "default", "plan") and "acceptEdits" not in args:
-        args += _ACCEPT_EDITS
-    names = (call.partition(":")[0] for call in refused)
-    tools = dict.fromkeys(name for name in ("Bash", *names) if " " not in name)
-    return f"donewhen resume {goal.short_id} -- {shlex.join([*args, '--allowedTools', *tools])}"
+    host = WORDS.get(goal.crew.agent)
+    args = host.allowing(goal.crew.agent_args, goal.mode, refused) if host else goal.crew.agent_args
+    return f"donewhen resume {goal.short_id} -- {shlex.join(args)}"

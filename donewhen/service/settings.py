@@ -68,13 +68,16 @@ def _lease_seconds(text: str) -> float:
 @dataclass(frozen=True)
 class Settings:
     agent: str | None = _setting(
-        None, _text, "claude, or a shell command that reads its prompt on stdin. Default: claude.", "AGENT"
+        None,
+        _text,
+        "claude, codex, or a shell command that reads its prompt on stdin. Default: the first host on PATH.",
+        "AGENT",
     )
     judge: str | None = _setting(
         None,
         lambda text: _text(text).lower(),
-        "anthropic, bedrock, vertex, foundry, claude or none. Default: the SDK of the agent's provider if "
-        "its credentials are set, else the claude command.",
+        "anthropic, bedrock, vertex, foundry, openai, claude, codex or none. Default: the SDK of the agent's "
+        "provider if its credentials are set, else the host's own command.",
         "JUDGE",
     )
     judge_model: str | None = _setting(

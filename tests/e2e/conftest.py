@@ -3,12 +3,12 @@ from contextlib import closing
 import pytest
 
 from tests.support.cli import User
-from tests.support.stub_model import StubModel
+from tests.support.stub_openai import StubModels
 
 
 @pytest.fixture
 def model():
-    with StubModel() as model:
+    with StubModels() as model:
         yield model
 
 

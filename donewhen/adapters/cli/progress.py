@@ -25,6 +25,7 @@ from donewhen.domain.steps import RunTurn
 from donewhen.domain.values import Item, Spend
 from donewhen.projections.advice import resume_allowing
 from donewhen.projections.history import Line, Tone, entry_of
+from donewhen.projections.hosts import WORDS
 from donewhen.projections.status import outcome_rows, setup_rows, status_of
 from donewhen.service.ports import Clock
 
@@ -69,7 +70,7 @@ class Lines:
 
     def doing(self, what: str) -> None:
         goal = self._goal
-        if goal and isinstance(goal.work, RunTurn) and goal.crew.agent == "claude":
+        if goal and isinstance(goal.work, RunTurn) and goal.crew.agent in WORDS:
             first, more, _ = what.strip().partition("\n")
             self._line("quiet", _last_lines(first, 1) + (" …" if more else ""))
         else:

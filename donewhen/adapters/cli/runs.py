@@ -62,7 +62,7 @@ class _Run(NamedTuple):
 def _drive(app: App, flags: dict[str, Any], run: _Run, go: Callable[[Rig], Goal]) -> int:
     settings = app.settings(flags, only={"output"})
     with StopRequest() as stop, closing(progress_for(settings.output, app.clock, stop)) as progress:
-        for notice in crews.permission_notices(run.crew, run.policy):
+        for notice in crews.permission_notices(run.crew, run.policy, app.env):
             progress.notice(notice)
         if neighbour := orders.folder_notice(app, run.owner):
             progress.notice(neighbour)

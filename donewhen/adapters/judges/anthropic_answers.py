@@ -1,7 +1,5 @@
 """Whatever the SDK returned or raised, as an `Answer`."""
 
-import time
-from contextlib import suppress
 from json import JSONDecodeError
 
 import anthropic
@@ -9,6 +7,7 @@ from anthropic.types import Message, Usage
 
 from donewhen.adapters import prices
 from donewhen.adapters.agents.claude_errors import ModelError, brief
+from donewhen.adapters.judges import sdk_calls
 from donewhen.adapters.judges.choice import install_extra
 from donewhen.domain.values import Failure, Spend
 from donewhen.service.ports import Answer
@@ -23,8 +22,8 @@ _UNREACHABLE = (anthropic.APIError, anthropic.RetryableError, ConnectionError, T
 # By name, because google-auth and botocore may not be installed.
 _SIGN_IN_UNREACHABLE = {"TransportError", "EndpointConnectionError", "ConnectTimeoutError"}
 _BAD_ENDINGS = {
-    "refusal": "The judge's model refused to answer",
-    "max_tokens": "The judge's reply was cut off at its token limit",
+    "refusal": sdk_calls.REFUSED,
+    "max_tokens": sdk_calls.CUT_OFF,
     "schema_enforcement_failed": "The judge's model could not keep to the reply's schema",
 }
 
@@ -32,16 +31,12 @@ _BAD_ENDINGS = {
 def from_reply(reply: object, provider: str, model: str) -> Answer:
     # The SDK validates nothing: a proxy's login page arrives as a str, and other JSON as a hollow Message.
     if not isinstance(reply, Message) or not isinstance(reply.content, list):
-        message = f"The judge's endpoint sent something other than a model's reply: {reply}"
-        return Answer(model=model, failure=Failure("transient", brief(message)))
+        return Answer(model=model, failure=sdk_calls.not_a_reply(reply))
     spend = _spend(reply.usage, provider, model) if isinstance(reply.usage, Usage) else Spend()
     if reply.stop_reason == "model_context_window_exceeded":
         return Answer(spend=spend, model=model, too_long=True)
     text = "".join(block.text or "" for block in reply.content if block.type == "text")
-    trouble = _BAD_ENDINGS.get(reply.stop_reason or "") or (
-        not text.strip() and "The judge's reply was empty"
-    )
-    return Answer(text, spend, model, Failure("transient", trouble) if trouble else None)
+    return sdk_calls.answered(text, spend, model, _BAD_ENDINGS.get(reply.stop_reason or ""))
 
 
 def from_error(error: Exception, provider: str, model: str) -> Answer:
@@ -51,30 +46,20 @@ def from_error(error: Exception, provider: str, model: str) -> Answer:
         f"{model} on {provider} answered {error.status_code}: {error.api_message or error.body}",
         status=error.status_code,
         codes=(error.error_code,) if error.error_code else (),
-        resets_at=_retry_at(error),
+        resets_at=sdk_calls.retry_at(error.response),
     )
-    return (
-        Answer(model=model, too_long=True)
-        if cause.overflowed
-        else Answer(model=model, failure=cause.failure())
-    )
+    return sdk_calls.declined(cause, model)
 
 
 def _unanswered(error: Exception, provider: str) -> Failure:
     if isinstance(error, _UNREACHABLE) or type(error).__name__ in _SIGN_IN_UNREACHABLE:
-        return Failure("transient", brief(f"The judge could not be reached: {error} {error.__cause__ or ''}"))
+        return sdk_calls.unreachable(error)
     if isinstance(error, JSONDecodeError):
-        return Failure("transient", "The judge's endpoint sent something other than a model's reply")
+        return sdk_calls.not_a_reply(error.doc)
     # What is left went wrong before anything was sent.
     lacks_library = isinstance(error, ImportError) or isinstance(error.__cause__, ImportError)
     fix = install_extra(provider) if lacks_library else _CREDENTIALS[provider]
     return Failure("needs_fix", brief(f"The {provider} judge is not set up: {fix}. {error}"))
-
-
-def _retry_at(error: anthropic.APIStatusError) -> float | None:
-    with suppress(KeyError, ValueError):
-        return time.time() + int(error.response.headers["retry-after"])
-    return None
 
 
 def _spend(usage: Usage, provider: str, model: str) -> Spend:

@@ -1,6 +1,5 @@
 """One blocking call to the Messages API. Slow to import: `anthropic_sdk` loads it in the background."""
 
-import json
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -8,18 +7,14 @@ from functools import cached_property
 from typing import Any, cast
 
 import anthropic
-import httpx2
 from anthropic.resources import Messages
 from anthropic.types import Message, OutputConfigParam
 
 from donewhen.adapters.judges.anthropic_answers import from_error, from_reply
+from donewhen.adapters.judges.sdk_calls import KEEP_WARM, MAX_TOKENS, TIMEOUT, with_schema_in_words
 from donewhen.adapters.prices import load_prices
 from donewhen.service.ports import Answer, Question
 
-MAX_TOKENS = 8192  # thinking counts too
-TIMEOUT = httpx2.Timeout(120, connect=10)
-# By default an idle connection is dropped after 5 s, and turns take minutes.
-_KEEP_WARM = httpx2.Limits(keepalive_expiry=600)
 _PREDATES_EFFORT = re.compile(r"claude-3|haiku-4|sonnet-4-5")
 _CLIENTS: dict[str, Callable[..., Any]] = {
     "anthropic": anthropic.Anthropic,
@@ -55,7 +50,7 @@ class Caller:
 
     @cached_property
     def _messages(self) -> Messages:
-        http_client = anthropic.DefaultHttpxClient(limits=_KEEP_WARM)
+        http_client = anthropic.DefaultHttpxClient(limits=KEEP_WARM)
         options = {"max_retries": 0, "timeout": TIMEOUT, "http_client": http_client, **self._client_options}
         return cast(Messages, _CLIENTS[self._provider](**options).messages)
 
@@ -70,7 +65,7 @@ class Caller:
         if "format" in self._features:
             config["format"] = {"type": "json_schema", "schema": question.schema}
         else:
-            system += f"\n\nReply with one JSON object that fits this schema: {json.dumps(question.schema)}"
+            system = with_schema_in_words(question)
         return self._messages.create(
             model=self._model,
             max_tokens=MAX_TOKENS,

@@ -1,20 +1,14 @@
-"""The Anthropic SDK as the judge, on any of its providers, without ever holding up the driver."""
+"""The Anthropic SDK as the judge, on any of its providers."""
 
-import threading
-from collections.abc import Callable, Mapping
-from concurrent.futures import Future, wait
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from collections.abc import Mapping
+from typing import Any, Literal
 
-from donewhen.service.ports import PULSE_SECONDS, Answer, Question, Watch
-
-if TYPE_CHECKING:
-    from donewhen.adapters.judges.anthropic_caller import Caller
+from donewhen.adapters.judges.background import BackgroundJudge, Caller
 
 Provider = Literal["anthropic", "bedrock", "vertex", "foundry"]
-T = TypeVar("T")
 
 
-class AnthropicJudge:
+class AnthropicJudge(BackgroundJudge):
     """The SDK finds its credentials in the environment, unless `client_options` gives them."""
 
     def __init__(
@@ -25,38 +19,9 @@ class AnthropicJudge:
         *,
         client_options: Mapping[str, Any] | None = None,
     ) -> None:
-        def load() -> "Caller":
-            # Importing the SDK takes over a second, which the first turn hides.
-            from donewhen.adapters.judges.anthropic_caller import Caller
+        def load() -> Caller:
+            from donewhen.adapters.judges import anthropic_caller
 
-            return Caller(provider, model, fallback_model, client_options or {})
+            return anthropic_caller.Caller(provider, model, fallback_model, client_options or {})
 
-        self._caller = _in_background(load)
-
-    def ask(self, question: Question, watch: Watch) -> Answer | None:
-        if not _outlast(self._caller, watch):
-            return None
-        answer = _in_background(lambda: self._caller.result().ask(question))
-        return answer.result() if _outlast(answer, watch) else None
-
-
-def _outlast(work: Future[T], watch: Watch) -> bool:
-    """Wait until the work is done. False if the watch said stop first."""
-    while not wait([work], PULSE_SECONDS).done:
-        if watch.should_stop():
-            return False
-    return True
-
-
-def _in_background(work: Callable[[], T]) -> Future[T]:
-    """Not an executor, whose threads would keep the program from exiting while an abandoned call hangs."""
-    future: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return future
+        super().__init__(load)

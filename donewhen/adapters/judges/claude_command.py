@@ -44,7 +44,7 @@ class ClaudeCommandJudge:
                 separate_stderr=True,
             )
         except OSError as error:
-            return Answer(failure=claude_errors.cannot_start(error))
+            return Answer(failure=claude_errors.cannot_start("claude", error))
         if ran.stopped:
             return None
         answer = _answer(ran)
@@ -76,7 +76,7 @@ def _answer(ran: Ran) -> Answer:
     if ran.exit_code is None:
         return Answer(failure=Failure("transient", f"It gave no answer in {TIMEOUT_SECONDS} s"))
     if ended is None:
-        return Answer(failure=claude_errors.exited(ran.exit_code, ran.errors, was_up=bool(events)))
+        return Answer(failure=claude_errors.exited("claude", ran.exit_code, ran.errors, was_up=bool(events)))
     if ended.structured_output:
         return replace(answer, text=ended.structured_output)
     if error and error.overflowed:

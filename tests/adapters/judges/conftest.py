@@ -1,7 +1,9 @@
+import os
+
 import pytest
 
 from donewhen.service.ports import Question
-from tests.support.stub_model import StubModel
+from tests.support.stub_openai import StubModels
 
 
 class StopWhen:
@@ -10,8 +12,18 @@ class StopWhen:
 
 
 @pytest.fixture
+def empty_environment(monkeypatch, tmp_path):
+    for name in os.environ.keys() - {"PYTEST_CURRENT_TEST"}:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    # With these, neither cloud's library goes looking for a metadata server.
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", str(tmp_path / "absent.json"))
+
+
+@pytest.fixture
 def model():
-    with StubModel() as model:
+    with StubModels() as model:
         yield model
 
 

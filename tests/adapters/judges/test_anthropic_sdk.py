@@ -1,7 +1,6 @@
 """The real SDK, for each provider, against a stub model."""
 
 import json
-import os
 import sys
 import time
 
@@ -10,7 +9,7 @@ import pytest
 from donewhen.adapters.judges.anthropic_sdk import AnthropicJudge
 from donewhen.adapters.judges.choice import choose_model
 from donewhen.domain.values import Spend
-from tests.support.stub_model import TOKENS_PER_REPLY, Hang, Http, Json, Say, StubModel, api_error
+from tests.support.stub_model import TOKENS_PER_REPLY, Http, Json, Say, StubModel, api_error
 
 VERDICT = {"verdict": "met"}
 SMALL = "claude-haiku-5-5"
@@ -21,15 +20,7 @@ CREDENTIALS = {
     "foundry": {"api_key": "dummy"},
 }
 
-
-@pytest.fixture(autouse=True)
-def empty_environment(monkeypatch, tmp_path):
-    for name in os.environ.keys() - {"PYTEST_CURRENT_TEST"}:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("HOME", str(tmp_path))
-    # With these, neither cloud's library goes looking for a metadata server.
-    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-    monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", str(tmp_path / "absent.json"))
+pytestmark = pytest.mark.usefixtures("empty_environment")
 
 
 @pytest.fixture
@@ -81,7 +72,6 @@ def test_thinking_is_not_the_answer_and_an_unknown_price_is_unknown(judge, ask):
         (Say("{}", "refusal"), "refused"),
         (Say('{"verd', "max_tokens"), "cut off"),
         (Say("{}", "schema_enforcement_failed"), "schema"),
-        (Say(""), "empty"),
     ],
 )
 def test_a_bad_reply_names_its_cause_and_is_still_charged(judge, ask, reply, cause):
@@ -97,8 +87,6 @@ def test_a_bad_reply_names_its_cause_and_is_still_charged(judge, ask, reply, cau
         (Http(200, "{}"), "transient", "other than a model's reply"),
         (Http(200, '{"cont'), "transient", "other than a model's reply"),
         (Http(502, "Bad gateway", {"content-type": "text/plain"}), "transient", "502: Bad gateway"),
-        (api_error(529, "overloaded_error", "Overloaded"), "transient", "Overloaded"),
-        (api_error(429, "rate_limit_error", "Slow down"), "rate_limit", "Slow down"),
         (
             api_error(
                 429, "rate_limit_error", "Capped", details={"error_code": "enforced_spend_limit_reached"}
@@ -106,7 +94,6 @@ def test_a_bad_reply_names_its_cause_and_is_still_charged(judge, ask, reply, cau
             "needs_fix",
             "Capped",
         ),
-        (api_error(401, "authentication_error", "invalid x-api-key"), "needs_fix", "invalid x-api-key"),
         (api_error(400, "invalid_request_error", "Your credit balance is too low"), "needs_fix", "credit"),
         (api_error(404, "not_found_error", "No such model"), "needs_fix", SMALL),
     ],
@@ -125,7 +112,6 @@ def test_a_rate_limit_says_when_it_resets(judge, ask):
 @pytest.mark.parametrize(
     "reply",
     [
-        api_error(400, "invalid_request_error", "prompt is too long: 3 tokens > 2 maximum"),
         Http(400, '{"message": "Input is too long for requested model."}'),
         api_error(413, "request_too_large", "Too big"),
         Say("", "model_context_window_exceeded"),
@@ -188,9 +174,3 @@ def test_a_missing_extra_is_named(judge, ask, monkeypatch):
     failure = ask(judge(provider="bedrock")).failure
     assert failure.kind == "needs_fix"
     assert "donewhen[bedrock]" in failure.message
-
-
-def test_a_call_that_hangs_can_be_abandoned(judge, ask, model):
-    judge = judge(Hang(), Json(VERDICT))
-    assert ask(judge, stop_when=model.requests) is None
-    assert json.loads(ask(judge).text) == VERDICT

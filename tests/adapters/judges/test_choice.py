@@ -78,7 +78,7 @@ def test_bedrocks_model_follows_the_region(region, geography):
 
 def test_choosing_and_importing_a_judge_loads_no_sdk():
     code = (
-        "import sys; from donewhen.adapters.judges import anthropic_sdk, choice, claude_command;"
-        "choice.choose_judge('bedrock', {}); assert not {'anthropic', 'boto3'} & set(sys.modules)"
+        "import sys; from donewhen.adapters import crews; from donewhen.adapters.judges import choice;"
+        "choice.choose_judge('bedrock', {}); assert not {'anthropic', 'boto3', 'openai'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True, env={})

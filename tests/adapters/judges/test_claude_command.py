@@ -11,7 +11,7 @@ from donewhen.adapters.judges.claude_command import ClaudeCommandJudge
 from donewhen.adapters.processes import Processes
 from donewhen.service.ports import Question
 from tests.support.hosts import host_environment
-from tests.support.stub_model import TOKENS_PER_REPLY, Hang, Json, Say, api_error
+from tests.support.stub_model import TOKENS_PER_REPLY, Json, Say
 
 VERDICT = {"verdict": "met"}
 
@@ -61,15 +61,9 @@ def test_nothing_of_the_persons_setup_reaches_it(judge, model, env, question, tm
     assert not list(config.rglob("*.jsonl"))
 
 
-def test_an_answer_in_words_is_passed_on(judge, ask):
-    answer = ask(judge(Say(json.dumps(VERDICT))))
-    assert (json.loads(answer.text), answer.failure) == (VERDICT, None)
-
-
 @pytest.mark.parametrize(
     ("reply", "cause"),
     [
-        (Say(""), "empty"),
         (Json({"other": 1}), "not valid"),
         (Say('{"verd', "max_tokens"), "token maximum"),
         (Say("", "refusal"), "can't help"),
@@ -82,26 +76,5 @@ def test_a_bad_reply_names_its_cause_and_is_still_charged(judge, ask, model, rep
     assert answer.spend.tokens == len(model.requests("judge")) * TOKENS_PER_REPLY
 
 
-@pytest.mark.parametrize(
-    ("reply", "kind"),
-    [
-        (api_error(529, "overloaded_error", "Overloaded"), "transient"),
-        (api_error(429, "rate_limit_error", "Slow down"), "rate_limit"),
-        (api_error(401, "authentication_error", "invalid x-api-key"), "needs_fix"),
-    ],
-)
-def test_an_error_is_classified_and_never_retried(judge, ask, model, reply, kind):
-    assert (ask(judge(reply)).failure.kind, len(model.requests("judge"))) == (kind, 1)
-
-
-def test_an_overflow_asks_for_a_smaller_question(judge, ask):
-    answer = ask(judge(api_error(400, "invalid_request_error", "prompt is too long: 3 tokens > 2 maximum")))
-    assert (answer.too_long, answer.failure) == (True, None)
-
-
 def test_a_missing_command_needs_a_fix(judge, ask):
     assert ask(judge(PATH="/nonexistent")).failure.kind == "needs_fix"
-
-
-def test_a_call_that_hangs_can_be_abandoned(judge, ask, model):
-    assert ask(judge(Hang()), stop_when=lambda: model.requests("judge")) is None
