@@ -1,16 +1,14 @@
 """The examples in the manual run, and print what it says they print."""
 
 import re
-from pathlib import Path
 
 import pytest
 
 from donewhen.testing import GUARANTEES, Broken
+from tests.support.manual import DOCS, examples
 
-DOCS = Path(__file__).parents[2] / "docs"
-_EXAMPLE = re.compile(r"```python\n(.*?)```\n(?:\n```text\n(.*?)```)?", re.DOTALL)
 ASKS_TO_RESUME = "ask(by='owner', goal=0, request='resume')"
-EXAMPLES = _EXAMPLE.findall((DOCS / "testing.md").read_text())
+EXAMPLES = examples("testing.md")
 
 
 @pytest.mark.parametrize(("code", "shown"), EXAMPLES, ids=range(len(EXAMPLES)))
