@@ -56,7 +56,8 @@ def pause_causes() -> Iterator[str]:
 
 def commands() -> Iterator[str]:
     root = click.Context(cli, info_name="donewhen")
-    for name, command in cli.commands.items():
+    for name in cli.list_commands(root):
+        command = cli.get_command(root, name)
         if command.hidden:
             continue
         context = click.Context(command, info_name=name, parent=root)

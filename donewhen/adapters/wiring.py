@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
+from donewhen.adapters.bars import bar
 from donewhen.adapters.config import load_settings
 from donewhen.adapters.home import find_home
 from donewhen.adapters.stores.sqlite import open_sqlite
@@ -115,7 +116,7 @@ class App:
 
     @cached_property
     def finder(self) -> Finder:
-        return Finder(self.goals, self.store_folder / "views.db")
+        return Finder(self.goals, self.store_folder / "views.db", bar)
 
     @cached_property
     def machine(self) -> str:

@@ -95,7 +95,7 @@ def _still_at_work(goal: Goal) -> bool:
 def after_verdict(draft: Draft, report: c.VerdictReport) -> None:
     goal, verdict = draft.goal, report.verdict
     assert isinstance(goal.work, AskJudge)
-    kind, objection = _weigh(goal, report)
+    kind, objection = weigh(goal, report)
     ask_again = not goal.work.wide and not report.view_was_whole and _is_weighty(draft, kind)
     draft.add(
         e.Judged(verdict, None if ask_again else kind, objection, report.spend, report.model, report.view)
@@ -110,7 +110,7 @@ def after_verdict(draft: Draft, report: c.VerdictReport) -> None:
         _move_on(draft, kind, verdict.wait_seconds)
 
 
-def _weigh(goal: Goal, report: c.VerdictReport) -> tuple[VerdictKind, str]:
+def weigh(goal: Goal, report: c.VerdictReport) -> tuple[VerdictKind, str]:
     """What the verdict counts as and, where that is not what the judge said, why."""
     kind = report.verdict.verdict
     objection = ""

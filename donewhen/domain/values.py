@@ -28,6 +28,7 @@ PauseCause = Literal[
 StepKind = Literal["turn", "guards", "judge"]
 TurnReason = Literal["start", "continue", "resume", "prompt", "waited", "check_in", "notice"]
 WaitReason = Literal["verdict", "background", "permission", "retry", "rate_limit"]
+Change = Literal["added", "changed", "removed"]
 Number = TypeVar("Number", int, float)
 
 HARNESS = "harness"  # the agent, and the host, of a goal that somebody's own program drives
@@ -143,6 +144,13 @@ class Evidence(Value, frozen=True, omit_defaults=True):
     digest: str
     origins: str
     files: str | None = None  # the digest of the list of changed files, if a workspace item tells of them
+
+
+class Difference(Value, frozen=True, array_like=True):
+    """How a file differs from when the goal was set."""
+
+    change: Change
+    content: str = ""  # a digest, which shows when the file changes again
 
 
 class CheckResult(Value, frozen=True):

@@ -5,7 +5,7 @@ from hashlib import sha256
 
 from donewhen.domain.values import Item, Spend
 from donewhen.judge_cases.case import Turn
-from donewhen.service.ports import CheckRun, Watch
+from donewhen.service.ports import Changes, CheckRun, Watch
 
 
 class CaseWorkspace:
@@ -24,11 +24,11 @@ class CaseWorkspace:
     def baseline(self) -> str:
         return self.snapshot()
 
-    def changes(self, baseline: str, snapshot: str) -> str:
+    def changes(self, baseline: str, snapshot: str) -> Changes:
         paths = sorted(self._patches)
         listed = "".join(f"changed {path}\n" for path in paths)
         diffs = "".join(f"diff --git a/{path} b/{path}\n{self._patches[path]}\n" for path in paths)
-        return f"Files: {len(paths)} changed\n{listed}\n{diffs}"
+        return Changes(f"Files: {len(paths)} changed\n{listed}\n{diffs}")
 
     def protected(self, globs: Sequence[str]) -> dict[str, str]:
         return {}

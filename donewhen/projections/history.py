@@ -1,17 +1,16 @@
 """Each event in words. A live run and `donewhen log` tell the same story."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 
 from donewhen.domain import events as e
 from donewhen.domain.goal import Goal
-from donewhen.domain.values import CheckResult, TurnReason, VerdictKind
+from donewhen.domain.values import CheckResult, TurnReason, Verdict, VerdictKind
 from donewhen.projections.advice import WAITS
 from donewhen.projections.status import usage_text
-from donewhen.projections.words import duration, moment, spend_text
+from donewhen.projections.words import duration, moment, spend_text, utc
 
 Tone = Literal["heading", "good", "bad", "warning", "plain", "quiet"]
 
@@ -32,8 +31,7 @@ class Line(NamedTuple):
 
 def entry_of(event: e.Event, goal_id: str, version: int) -> dict[str, Any]:
     fields = msgspec.to_builtins(event)
-    time = datetime.fromtimestamp(event.time, UTC).isoformat(timespec="milliseconds")
-    return {"goal": goal_id, "version": version, **fields, "time": time, "actor": event.actor}
+    return {"goal": goal_id, "version": version, **fields, "time": utc(event.time), "actor": event.actor}
 
 
 def describe(event: e.Event, goal: Goal) -> Iterator[Line]:
@@ -95,6 +93,10 @@ def _verdict_lines(event: e.Judged) -> Iterator[Line]:
         yield Line("warning", f"judge: {said}, but that does not stand. {event.objection}")
         return
     yield Line(_VERDICT_TONES.get(event.counts_as, "warning"), f"judge: {said}. {verdict.reason}")
+    yield from criterion_lines(verdict)
+
+
+def criterion_lines(verdict: Verdict) -> Iterator[Line]:
     for criterion in verdict.criteria:
         cited = f" ({', '.join(criterion.evidence)})" if criterion.evidence else ""
         yield Line("quiet", f"  [{'x' if criterion.met else ' '}] {criterion.criterion}{cited}")

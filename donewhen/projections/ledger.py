@@ -4,13 +4,15 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import zip_longest
+from typing import get_args
 
 from donewhen.domain import events as e
-from donewhen.domain.values import Evidence, Value, Verdict
+from donewhen.domain.values import Evidence, Origin, Value, Verdict
 
 RESULTS_REMEMBERED = 2048
 
 _ITEM_NAME = re.compile("E([1-9][0-9]{0,11})")
+_ORIGINS: dict[str, Origin] = {origin[0]: origin for origin in get_args(Origin)}
 
 
 class Batch(Value, frozen=True):
@@ -86,8 +88,13 @@ class Ledger:
     def _cited_in(self, verdict: Verdict) -> list[int]:
         """Each criterion's first item comes before any one's second, in case there is no room for all."""
         ranks = zip_longest(*(criterion.evidence for criterion in verdict.criteria if criterion.met))
-        names = (_ITEM_NAME.fullmatch(name) for rank in ranks for name in rank if name)
-        return list(dict.fromkeys(int(name[1]) for name in names if name and int(name[1]) <= self.count))
+        numbers = (self.number_of(name) for rank in ranks for name in rank if name)
+        return list(dict.fromkeys(filter(None, numbers)))
+
+    def number_of(self, name: str) -> int | None:
+        """7 for "E7", if there is such an item."""
+        found = _ITEM_NAME.fullmatch(name)
+        return int(found[1]) if found and int(found[1]) <= self.count else None
 
     def has_seen(self, result: str) -> bool:
         return result in self._results
@@ -99,6 +106,9 @@ class Ledger:
         """The first letter of the item's origin."""
         batch = self.batch_of(number)
         return batch.evidence.origins[number - batch.first]
+
+    def origin(self, number: int) -> Origin:
+        return _ORIGINS[self.letter(number)]
 
     def counts(self, number: int) -> bool:
         """False for an item on a dropped branch, or one that a newer check run or file list replaces."""

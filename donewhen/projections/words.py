@@ -1,7 +1,7 @@
 """Figures and text as people read them."""
 
 import re
-from datetime import datetime
+from datetime import UTC, datetime
 
 from donewhen.domain.limits import amounts
 from donewhen.domain.values import Allowance, Limits, Spend
@@ -36,6 +36,10 @@ def dollars(usd: float) -> str:
 
 def moment(time: float) -> str:
     return f"{datetime.fromtimestamp(time):%Y-%m-%d %H:%M:%S}"
+
+
+def utc(time: float) -> str:
+    return datetime.fromtimestamp(time, UTC).isoformat(timespec="milliseconds")
 
 
 def counted(number: int, noun: str) -> str:

@@ -1,14 +1,15 @@
 """One goal's evidence: masked and bounded on the way in, numbered on the way out."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
 
-from donewhen.domain.values import Evidence, Item
+from donewhen.domain.values import Difference, Evidence, Item
+from donewhen.projections.files import listed_files
 from donewhen.projections.ledger import Ledger
 from donewhen.service.excerpts import both_ends
 from donewhen.service.log import Log
@@ -20,6 +21,8 @@ MAX_TITLE_BYTES = 2000
 MAX_NOTE_BYTES = 2000
 BATCHES_IN_MEMORY = 64
 BYTES_IN_MEMORY = 1024 * 1024  # of items, beside the two largest batches
+
+Files = Mapping[str, Difference]
 
 _decode_items = msgspec.json.Decoder(tuple[Item, ...]).decode
 
@@ -80,13 +83,17 @@ class EvidenceBook:
             for item in items
         ]
 
-    def store(self, cleaned: Sequence[Item]) -> Evidence | None:
+    def store(self, cleaned: Sequence[Item], files: Files | None = None) -> Evidence | None:
         if not cleaned:
             return None
         data = msgspec.json.encode(cleaned)
         digest = self._log.put_blob(self._goal_id, data)
         self._keep(digest, tuple(cleaned), len(data))  # the judge is about to be shown it
-        return Evidence(digest, "".join(item.origin[0] for item in cleaned))
+        origins = "".join(item.origin[0] for item in cleaned)
+        return Evidence(digest, origins, None if files is None else self._store_files(files))
+
+    def _store_files(self, files: Files) -> str:
+        return self._log.put_blob(self._goal_id, msgspec.json.encode(listed_files(files, self.clean)))
 
     def store_text(self, text: str) -> str:
         return self._log.put_blob(self._goal_id, text.encode())

@@ -1,54 +1,85 @@
 """Finding goals: by a prefix of the id, by directory, or by filter."""
 
 import sqlite3
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from donewhen.domain.errors import Damaged, Refused
+from donewhen.domain.events import Event
 from donewhen.domain.goal import Goal, Status
-from donewhen.projections.listing import OPEN_STATES, Listing, Position
+from donewhen.projections.listing import OPEN_STATES, Listing
+from donewhen.projections.progress import Progress, unseen
+from donewhen.projections.view import Position, View
 from donewhen.service.goals import ID_LENGTH, Goals
 from donewhen.service.records import HASH_LENGTH, SESSION_PREFIX
 from donewhen.service.store import store_errors
 
 MOST_CHOICES = 10
+_DELETED_MEANWHILE = (sqlite3.SQLITE_READONLY_DBMOVED, sqlite3.SQLITE_IOERR_FSTAT)
+V = TypeVar("V", bound=View)
+T = TypeVar("T")
 
 
 class Finder:
-    def __init__(self, goals: Goals, views: Path) -> None:
-        self._goals, self._views = goals, views
+    """It is also the `Source` that the views follow. They are kept beside the path `views`."""
+
+    def __init__(self, goals: Goals, views: Path, progress: Progress = unseen) -> None:
+        self._goals, self._views, self._progress = goals, views, progress
+
+    def ask(self, kind: type[V], question: Callable[[V], T]) -> T:
+        """Put a question to a view, once it has caught up."""
+        path = self._views.with_suffix(kind.SUFFIX)
+        with store_errors(str(path)):
+            try:
+                return self._ask(kind, path, question)
+            except sqlite3.DatabaseError as error:
+                if error.sqlite_errorcode in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
+                    self.discard(kind)
+                elif error.sqlite_errorcode not in _DELETED_MEANWHILE:
+                    raise
+                return self._ask(kind, path, question)
+
+    def _ask(self, kind: type[V], path: Path, question: Callable[[V], T]) -> T:
+        if not path.exists():
+            path.touch(mode=0o600)
+        with closing(kind(path, self)) as view:
+            view.catch_up(self._progress)
+            return question(view)
+
+    def discard(self, kind: type[View]) -> None:
+        """A view holds nothing that the log does not."""
+        self._views.with_suffix(kind.SUFFIX).unlink(missing_ok=True)
 
     def find(self, **filters: Any) -> list[str]:
         """See `Listing.find`."""
-        with store_errors(str(self._views)):
-            try:
-                return self._find(filters)
-            except sqlite3.DatabaseError as error:
-                if error.sqlite_errorcode not in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
-                    raise
-                self._views.unlink(missing_ok=True)  # it holds nothing that the log does not
-                return self._find(filters)
 
-    def _find(self, filters: dict[str, Any]) -> list[str]:
-        if not self._views.exists():
-            self._views.touch(mode=0o600)
-        with closing(Listing(self._views, self)) as listing:
-            listing.catch_up()
+        def question(listing: Listing) -> list[str]:
             if filters.get("states"):  # a goal whose driver has died is not Active, whatever it last said
                 for goal_id in listing.find(states=[Status.ACTIVE]):
                     self._goals.look(goal_id)
                 listing.catch_up()
             return listing.find(**filters)
 
-    def named(self, prefix: str) -> Goal:
+        return self.ask(Listing, question)
+
+    def forks_of(self, goal_id: str) -> list[tuple[str, int]]:
+        """Each fork's id, and the version that it was made from."""
+        return self.ask(Listing, lambda listing: listing.forks_of(goal_id))
+
+    def id_of(self, prefix: str) -> str:
+        """It reads no goal, so it also names a damaged one. What matches none comes back as it is."""
         prefix = prefix.strip().lower()
         if not (prefix.isascii() and prefix.isalnum()):
             raise Refused(f"{prefix!r} is not a goal's id. See them all: donewhen list")
         found = [prefix] if len(prefix) == ID_LENGTH else self.find(prefix=prefix, limit=MOST_CHOICES)
         if len(found) > 1:
             raise self._choose(f"More than one goal's id starts with {prefix}.", found)
-        return self._goals.look(found[0] if found else prefix)
+        return found[0] if found else prefix
+
+    def named(self, prefix: str) -> Goal:
+        return self._goals.look(self.id_of(prefix))
 
     def latest_in(self, directory: str) -> Goal | None:
         found = self.find(directory=directory, limit=1)
@@ -66,20 +97,28 @@ class Finder:
         choices = [f"{goal.id}  {goal.status.label}  {goal.terms.condition[:60]!r}" for goal in goals]
         return Refused("\n".join([f"{problem} Name one:", *choices]))
 
-    def touched_since(self, position: Position, limit: int) -> tuple[set[str], Position] | None:
+    def touched_since(self, position: Position, limit: int) -> tuple[dict[str, int], Position] | None:
         news = self._goals.log.notifications(position.number, limit)
         if position.number and (not news or news[0].state[:HASH_LENGTH] != position.seal):
             return None
         if not news:
-            return set(), position
-        streams = {
-            str(notification.originator_id) for notification in news if notification.id > position.number
+            return {}, position
+        versions = {
+            str(new.originator_id): new.originator_version for new in news if new.id > position.number
         }
-        goal_ids = {stream for stream in streams if not stream.startswith(SESSION_PREFIX)}
-        return goal_ids, Position(news[-1].id, news[-1].state[:HASH_LENGTH])
+        goals = {
+            stream: version for stream, version in versions.items() if not stream.startswith(SESSION_PREFIX)
+        }
+        return goals, Position(news[-1].id, news[-1].state[:HASH_LENGTH])
+
+    def end(self) -> int:
+        return self._goals.log.end()
+
+    def events(self, goal_id: str) -> Iterator[Event]:
+        return (record.event for record in self._goals.log.records(goal_id))
 
     def peek(self, goal_id: str) -> Goal | None:
         try:
             return self._goals.get(goal_id)
-        except Damaged:
+        except (Damaged, Refused):  # the log names a goal whose events are gone
             return None

@@ -8,7 +8,7 @@ from donewhen.domain.commands import FailureReport, VerdictReport
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import NO_SPEND, Criterion, Failure, Verdict
 from donewhen.service.evidence import EvidenceBook
-from donewhen.service.ports import Judge, Watch
+from donewhen.service.ports import Answer, Judge, Watch
 from donewhen.service.question import question_about
 from donewhen.service.verdicts import UnreadableReply, parse_verdict
 from donewhen.service.views import USUAL_BYTES, WIDE_BYTES, build_view
@@ -34,16 +34,21 @@ def judge_goal(
             message = "Even the smallest view overflows the judge's context. Choose another --judge-model."
             return FailureReport(Failure("needs_fix", message), spend)
         budget = max(min(budget, len(view.text.encode())) // 2, SMALLEST_VIEW_BYTES)
-    if answer.failure:
-        return FailureReport(replace(answer.failure, message=book.clean(answer.failure.message)), spend)
-    try:
-        verdict = _cleaned(parse_verdict(answer.text), book)
-    except UnreadableReply as error:
-        message = book.clean(f"The judge's reply could not be read: {error}.")
-        return FailureReport(Failure("transient", message), spend)
+    verdict = read_answer(answer, book)
+    if isinstance(verdict, Failure):
+        return FailureReport(verdict, spend)
     return VerdictReport(
         verdict, view.shown, view.whole, spend, answer.model, book.store_text(question.prompt)
     )
+
+
+def read_answer(answer: Answer, book: EvidenceBook) -> Verdict | Failure:
+    if answer.failure:
+        return replace(answer.failure, message=book.clean(answer.failure.message))
+    try:
+        return _cleaned(parse_verdict(answer.text), book)
+    except UnreadableReply as error:
+        return Failure("transient", book.clean(f"The judge's reply could not be read: {error}."))
 
 
 def _cleaned(verdict: Verdict, book: EvidenceBook) -> Verdict:

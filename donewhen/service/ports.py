@@ -1,11 +1,11 @@
 """What the service needs from the world. Adapters implement these; `adapters/wiring.py` picks them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Protocol
 
 from donewhen.domain.events import Event
 from donewhen.domain.goal import Goal
-from donewhen.domain.values import Failure, Item, Spend, Value
+from donewhen.domain.values import Difference, Failure, Item, Spend, Value
 
 PULSE_SECONDS = 0.1
 MAX_ITEM_BYTES = 256 * 1024
@@ -100,6 +100,11 @@ class CheckRun(Value, frozen=True):
     seconds: float
 
 
+class Changes(Value, frozen=True):
+    text: str = ""  # for the judge: the files that differ, then a bounded diff
+    files: Mapping[str, Difference] | None = None  # by path; None if they are not known
+
+
 class Workspace(Protocol):
     """Methods raise `WorkspaceError` when the folder cannot be read."""
 
@@ -109,8 +114,8 @@ class Workspace(Protocol):
     def baseline(self) -> str:
         """A snapshot that `changes` can compare with later, from any process on this machine."""
 
-    def changes(self, baseline: str, snapshot: str) -> str:
-        """For the judge: the files that differ in the newest snapshot, then a bounded diff."""
+    def changes(self, baseline: str, snapshot: str) -> Changes:
+        """How the newest snapshot differs from the baseline."""
 
     def protected(self, globs: Sequence[str]) -> dict[str, str]:
         """A digest for each path that the globs match."""

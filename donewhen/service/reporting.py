@@ -9,9 +9,9 @@ from donewhen.domain.errors import WorkspaceError
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import CheckResult, Failure, Guards, Item
 from donewhen.projections.ledger import Ledger
-from donewhen.service.evidence import EvidenceBook
+from donewhen.service.evidence import EvidenceBook, Files
 from donewhen.service.novelty import new_results
-from donewhen.service.ports import UNSEEN, CheckRun, TurnResult, TurnWatch, Workspace
+from donewhen.service.ports import UNSEEN, Changes, CheckRun, TurnResult, TurnWatch, Workspace
 
 MOST_LISTED = 10
 LISTED_ENTRY_BYTES = 300
@@ -20,17 +20,17 @@ LISTED_ENTRY_BYTES = 300
 def report_turn(goal: Goal, result: TurnResult, workspace: Workspace, book: EvidenceBook) -> TurnReport:
     ledger = book.ledger_at_hand()
     try:
-        tree, files = _files(goal, workspace, ledger)
+        tree, items, files = _files(goal, workspace, ledger)
     except WorkspaceError as error:  # the turn happened all the same, and must be recorded
-        tree, files = goal.tree, [Item("workspace", f"The files could not be read: {error}")]
-    items = book.cleaned([*result.items, *files])
+        tree, items, files = goal.tree, [Item("workspace", f"The files could not be read: {error}")], None
+    items = book.cleaned([*result.items, *items])
     failure = result.failure
     return TurnReport(
         tree=tree,
         spend=result.spend,
         ending=result.ending,
         failure=failure and replace(failure, message=book.clean(failure.message)),
-        evidence=book.store(items),
+        evidence=book.store(items, files),
         new_results=new_results(items, ledger, goal.short_id),
         background=brief(result.background, book),
         refused=brief(result.refused, book),
@@ -57,26 +57,30 @@ def run_guards(
             watch.saw(items[-1])
         if results:  # and after them, as that code could also alter the files
             tampered += tuple(_tampered(goal, workspace, book))
-        tree, files = _files(goal, workspace, book.ledger())
+        tree, listing, files = _files(goal, workspace, book.ledger())
     except WorkspaceError as error:
         return FailureReport(Failure("needs_fix", book.clean(str(error))))
     guards = Guards(tuple(results), brief(tampered, book))
-    return GuardsReport(guards, tree, book.store(book.cleaned(items + files)))
+    return GuardsReport(guards, tree, book.store(book.cleaned(items + listing), files))
 
 
 def result_of(command: str, run: CheckRun) -> CheckResult:
     return CheckResult(command, run.exit_code, round(run.seconds, 3))
 
 
-def _files(goal: Goal, workspace: Workspace, ledger: Ledger) -> tuple[str, list[Item]]:
+def _files(goal: Goal, workspace: Workspace, ledger: Ledger) -> tuple[str, list[Item], Files | None]:
     """Even "nothing changed" is an item, for the judge to cite when the condition forbids a change."""
     tree = workspace.snapshot()
     if tree == UNSEEN:
-        return goal.tree, []
+        return goal.tree, [], None
     if tree == ledger.listed_tree:
-        return tree, []
-    changes = "" if tree == goal.baseline.tree else workspace.changes(goal.baseline.tree, tree)
-    return tree, [Item("workspace", changes or "No file differs from when the goal was set.")]
+        return tree, [], None
+    changes = Changes("", {}) if tree == goal.baseline.tree else workspace.changes(goal.baseline.tree, tree)
+    return (
+        tree,
+        [Item("workspace", changes.text or "No file differs from when the goal was set.")],
+        changes.files,
+    )
 
 
 def _tampered(goal: Goal, workspace: Workspace, book: EvidenceBook) -> Iterator[str]:

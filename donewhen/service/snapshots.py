@@ -20,9 +20,8 @@ class Snapshots(EventStore[str]):
         self._events = events.recorder
 
     def save(self, stream: Stream) -> None:
-        goal_id, version, body = stream.originator_id, stream.originator_version, msgspec.json.encode(stream)
-        seal = link(b"", goal_id, version, body)
-        self.recorder.insert_events([StoredEvent(goal_id, version, SNAPSHOT_TOPIC, seal + body)])
+        stored = StoredEvent(stream.originator_id, stream.originator_version, SNAPSHOT_TOPIC, _sealed(stream))
+        self.recorder.insert_events([stored])
 
     def get(self, originator_id: str, **selection: Any) -> Iterator[Any]:
         """Passes over one that is damaged, or another release's."""
@@ -39,3 +38,13 @@ class Snapshots(EventStore[str]):
         if not (anchor and anchor[0].state.startswith(stream.hash)):
             raise damaged(goal_id, version, "is missing or altered")
         return stream
+
+
+def differs_from(stored: StoredEvent, replayed: Stream) -> bool:
+    """Another release's snapshot is never used, so it cannot mislead."""
+    return stored.topic == SNAPSHOT_TOPIC and stored.state != _sealed(replayed)
+
+
+def _sealed(stream: Stream) -> bytes:
+    body = msgspec.json.encode(stream)
+    return link(b"", stream.originator_id, stream.originator_version, body) + body

@@ -1,10 +1,11 @@
 """What the judge is shown: a bounded choice of the evidence, quoted so that none of it can pass for ours."""
 
+import re
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator
 from itertools import islice
 from math import log2
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import Origin
@@ -148,6 +149,11 @@ def _lay_out(slots: dict[int, _Slot], sizes: dict[int, int], count: int, clues: 
 def _heading(exhibit: Exhibit) -> str:
     age = ", OUTDATED" if exhibit.outdated else ", before the checks wrote files" if exhibit.pre_check else ""
     return f"{exhibit.name} from {exhibit.item.origin}, turn {exhibit.turn}{age}"
+
+
+def shown_in(prompt: str) -> dict[str, Origin]:
+    """A stored view's items, by their headings. Nothing that is quoted can start a line."""
+    return dict(re.findall(rf"^(E[0-9]+) from ({'|'.join(get_args(Origin))}), turn ", prompt, re.MULTILINE))
 
 
 def _gap(first: int, last: int) -> Iterator[str]:

@@ -17,7 +17,17 @@ from pathspec import GitIgnoreSpec
 from donewhen.domain.events import Event, name_of
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import NO_SPEND, Criterion, Failure, Item, Origin, Spend, Verdict, VerdictKind
-from donewhen.service.ports import Answer, CheckRun, Question, TurnRequest, TurnResult, TurnWatch, Watch
+from donewhen.projections.files import differences_between
+from donewhen.service.ports import (
+    Answer,
+    Changes,
+    CheckRun,
+    Question,
+    TurnRequest,
+    TurnResult,
+    TurnWatch,
+    Watch,
+)
 
 T = TypeVar("T")
 Action = Callable[[], object]
@@ -85,10 +95,14 @@ class ScriptedWorkspace:
     def baseline(self) -> str:
         return self.snapshot()
 
-    def changes(self, baseline: str, snapshot: str) -> str:
-        before, after = self._trees.get(baseline, {}), self._trees[snapshot]
-        paths = sorted(path for path in before.keys() | after.keys() if before.get(path) != after.get(path))
-        return "\n".join(f"{path}: {after.get(path, '(removed)')}" for path in paths)
+    def changes(self, baseline: str, snapshot: str) -> Changes:
+        after = self._trees[snapshot]
+        before_and_after = (
+            {path: sha256(text.encode()).hexdigest() for path, text in files.items()}
+            for files in (self._trees.get(baseline, {}), after)
+        )
+        files = differences_between(*before_and_after)
+        return Changes("\n".join(f"{path}: {after.get(path, '(removed)')}" for path in files), files)
 
     def protected(self, globs: Sequence[str]) -> dict[str, str]:
         matched = GitIgnoreSpec.from_lines(globs).match_files(self.files)

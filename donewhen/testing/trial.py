@@ -7,10 +7,10 @@ from donewhen.domain import commands as c
 from donewhen.domain.errors import Refused
 from donewhen.domain.events import Event, Forked
 from donewhen.domain.goal import Goal, Status
-from donewhen.testing import guarantees
+from donewhen.projections import guarantees
+from donewhen.projections.moments import Moment
 from donewhen.testing.harness import Harness
 from donewhen.testing.model import OPEN, Model
-from donewhen.testing.moments import Moment
 
 
 @dataclass

@@ -44,7 +44,8 @@ def test_jsonl_has_a_line_for_each_event_and_each_thing_the_agent_says(user):
     ran = user("run", "--check", "test -e ok", "--agent", "touch ok; echo Made it.", "--output", "jsonl")
     lines = ran.json_lines
     updates = [line for line in lines if line["type"] == "goal_updated"]
-    logged = [{name: value for name, value in event.items() if name != "hash"} for event in user.events()]
+    told = ("hash", "cost", "files")  # what `log` adds to an event
+    logged = [{name: value for name, value in event.items() if name not in told} for event in user.events()]
     assert [line["event"] for line in updates] == logged
     assert all(event.keys() >= {"goal", "version", "type", "time", "actor"} for event in logged)
     assert [line["status"]["version"] for line in updates] == [event["version"] for event in logged]

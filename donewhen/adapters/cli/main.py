@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import closing
+from importlib import import_module
 
 import click
 
@@ -13,12 +14,22 @@ from donewhen.adapters.wiring import App
 from donewhen.domain.condition import CLEAR_WORDS
 from donewhen.domain.errors import DonewhenError, Refused
 
+# These commands' modules are imported only when one is wanted, so that `status` does not pay for them.
+_ON_DEMAND = {
+    **dict.fromkeys(["receipt", "verify", "rejudge", "stats"], "auditing"),
+    **dict.fromkeys(["export", "import", "forget", "reindex"], "keeping"),
+}
+
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+        return [*self.commands, *_ON_DEMAND]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in _ON_DEMAND:
+            module = import_module(f"donewhen.adapters.cli.{_ON_DEMAND[cmd_name]}")
+            command: click.Command = module.COMMANDS[cmd_name]
+            return command
         return super().get_command(ctx, "clear" if cmd_name in CLEAR_WORDS else cmd_name)
 
 

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
 from typing import Any, TypeVar
 
 import click
@@ -9,6 +11,7 @@ import click
 from donewhen.adapters.wiring import App
 from donewhen.domain.errors import Refused
 from donewhen.domain.goal import Goal
+from donewhen.service.amounts import parse_duration
 from donewhen.service.settings import SETTINGS, option_name, parse_setting
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -24,6 +27,31 @@ def goal_to_read(app: App, goal_id: str | None) -> Goal | None:
     if goal_id is not None:
         return app.finder.named(goal_id)
     return app.own_goal or app.finder.latest_in(app.directory)
+
+
+def existing_goal(app: App, goal_id: str | None) -> Goal:
+    if goal := goal_to_read(app, goal_id):
+        return goal
+    raise Refused(NO_GOAL_HERE)
+
+
+def moment_of(option: str, text: str, now: float) -> float:
+    """A date or a time of day in this time zone, or so long ago."""
+    with suppress(ValueError, OverflowError):
+        return datetime.fromisoformat(text).timestamp()
+    if not text.strip().isdigit():  # 7 would mean seconds, and so would 2027
+        with suppress(ValueError):
+            return now - parse_duration(text)
+    raise Refused(f"{option} cannot be {text!r}: give a time such as 7d, or a date such as 2027-01-31.")
+
+
+def version_of(app: App, goal: Goal, at: str) -> int:
+    """What `--at` means: a bare number is a version, and anything else a time."""
+    if re.fullmatch(r"\s*-?[0-9]{1,18}\s*", at):
+        return int(at)
+    from donewhen.service.audit.following import version_at
+
+    return version_at(app.goals.log, goal, moment_of("--at", at, app.clock.now()))
 
 
 def goal_to_change(app: App, goal_id: str | None) -> Goal:

@@ -1,19 +1,23 @@
 """Commands that show goals: status, list and log."""
 
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import datetime
 
 import click
 
-from donewhen.adapters.cli.options import NO_GOAL_HERE, goal_to_read, json_option, optional_id
+from donewhen.adapters.cli.options import (
+    NO_GOAL_HERE,
+    existing_goal,
+    goal_to_read,
+    json_option,
+    moment_of,
+    optional_id,
+    version_of,
+)
 from donewhen.adapters.cli.screen import (
     columns,
     complain,
-    paragraph,
     print_json,
     print_status,
-    story,
     styled,
     summary,
     tell,
@@ -21,25 +25,21 @@ from donewhen.adapters.cli.screen import (
 )
 from donewhen.adapters.wiring import App
 from donewhen.domain.condition import require_text
-from donewhen.domain.errors import Damaged, Refused
-from donewhen.domain.events import Judged
-from donewhen.domain.evolve import evolve
+from donewhen.domain.errors import Damaged
 from donewhen.domain.goal import Goal, Status
-from donewhen.projections.history import entry_of
 from donewhen.projections.listing import OPEN_STATES
 from donewhen.projections.status import status_of, status_rows
 from donewhen.projections.words import moment, printable
-from donewhen.service.amounts import parse_duration
-from donewhen.service.ports import PULSE_SECONDS
-from donewhen.service.records import Record
 
 
 @click.command(short_help="Show a goal, why it stopped, and what to do next.")
 @optional_id
-@click.option("--at", "version", type=int, metavar="VERSION", help="Show the goal as it was at this version.")
+@click.option(
+    "--at", metavar="WHEN", help='Show it as it was: at version 12, at "2027-01-31 14:05", or 2h ago.'
+)
 @json_option
 @click.pass_obj
-def status(app: App, goal_id: str | None, version: int | None, as_json: bool) -> None:
+def status(app: App, goal_id: str | None, at: str | None, as_json: bool) -> None:
     """Show a goal: its state, what it has used, why it stopped, and what to do next.
 
     An ID is any unique prefix of a goal's id. With none, it is this folder's latest goal.
@@ -53,10 +53,10 @@ def status(app: App, goal_id: str | None, version: int | None, as_json: bool) ->
         tell(NO_GOAL_HERE)
         if as_json:
             print_json(None)
-    elif version is None:
+    elif at is None:
         print_status(goal, app.clock.now(), as_json)
     else:
-        _print_earlier(app.goals.at(goal.id, version), goal, as_json)
+        _print_earlier(app.goals.at(goal.id, version_of(app, goal, at)), goal, as_json)
 
 
 def _print_earlier(earlier: Goal, goal: Goal, as_json: bool) -> None:
@@ -104,7 +104,7 @@ def list_goals(
     require_text(search, "--search")
     found = app.finder.find(
         states=[*states, *(OPEN_STATES if "open" in states else ())],
-        since=None if since is None else _moment_of(since, now),
+        since=None if since is None else moment_of("--since", since, now),
         directory=app.directory if here else None,
         search=search,
         limit=limit and limit + 1,
@@ -125,15 +125,6 @@ def list_goals(
     if len(found) > len(shown):
         tell(f"These are the newest {limit}. For all of them, add --limit 0.")
     return int(len(goals) < len(shown))
-
-
-def _moment_of(text: str, now: float) -> float:
-    with suppress(ValueError, OverflowError):
-        return datetime.fromisoformat(text).timestamp()
-    if not text.strip().isdigit():  # 7 would mean seconds, and so would 2027
-        with suppress(ValueError):
-            return now - parse_duration(text)
-    raise Refused(f"--since cannot be {text!r}: give a time such as 7d, or a date such as 2027-01-31.")
 
 
 def _table(goals: list[Goal]) -> Iterator[str]:
@@ -166,35 +157,6 @@ def log(app: App, goal_id: str | None, follow: bool, evidence: bool, as_json: bo
     donewhen log 3fa9 --evidence
     donewhen log --follow
     """
-    goal = goal_to_read(app, goal_id)
-    if goal is None:
-        raise Refused(NO_GOAL_HERE)
-    day = ""
-    for record, state in _history(app, goal.id, follow):
-        event, version = record.event, record.originator_version
-        digest = event.view if evidence and isinstance(event, Judged) else None
-        view = app.goals.log.get_blob(goal.id, digest).decode() if digest else None
-        if as_json:
-            shown = {"shown": view} if view else {}
-            print_json({**entry_of(event, goal.id, version), "hash": record.hash.decode(), **shown})
-            continue
-        date, time = moment(event.time).split()
-        if date != day:
-            click.echo(styled("quiet", day := date))
-        margin = f"{version:>4} {time} "
-        seen = [f"  {styled('quiet', paragraph(view, 2, len(margin)))}"] if view else []
-        for text in [*seen, *story(event, state, len(margin))]:
-            click.echo(styled("quiet", margin) + text.replace("\n", "\n" + " " * len(margin)))
-            margin = " " * len(margin)
+    from donewhen.adapters.cli.story import print_log
 
-
-def _history(app: App, goal_id: str, follow: bool) -> Iterator[tuple[Record, Goal]]:
-    state = None
-    while True:
-        more_to_come = follow and app.goals.look(goal_id).status is Status.ACTIVE
-        for record in app.goals.log.records(goal_id, after=state.version if state else 0):
-            state = evolve(state, record.event)
-            yield record, state
-        if not more_to_come:
-            return
-        app.clock.sleep(PULSE_SECONDS)
+    print_log(app, existing_goal(app, goal_id), follow=follow, evidence=evidence, as_json=as_json)

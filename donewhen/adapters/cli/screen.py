@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import click
-import msgspec
 
 from donewhen.domain import events as e
 from donewhen.domain.goal import Goal, Status
 from donewhen.projections.advice import headline
 from donewhen.projections.history import Line, Tone, describe
+from donewhen.projections.inert import json_line
 from donewhen.projections.status import setup_rows, status_of, status_rows
-from donewhen.projections.words import CONTROLS, limits_text, printable
+from donewhen.projections.words import limits_text, printable
 
 _COMMAND = re.compile(r"(?:^|: )donewhen \w|^-- ")
 _NARROWEST_COLUMN = 20
@@ -85,9 +85,7 @@ def print_status(goal: Goal, now: float, as_json: bool) -> None:
 
 
 def print_json(value: object) -> None:
-    """Always UTF-8, and one line to any reader: JSON alone would let some control characters through."""
-    text = CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", msgspec.json.encode(value).decode())
-    click.echo(text.encode())
+    click.echo(json_line(value))
 
 
 def discard_output() -> None:

@@ -30,6 +30,8 @@ class StopRequest:
     def is_set(self) -> bool:
         return self._requested
 
+    should_stop = is_set  # which makes it a `Watch`
+
     def _on_signal(self, number: int, frame: object) -> None:
         self.by_ctrl_c |= number == signal.SIGINT
         self.set()

@@ -3,11 +3,10 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
-from typing import Literal
 
 from donewhen.adapters.workspace.folder import printable
-
-Change = Literal["added", "changed", "removed"]
+from donewhen.domain.values import Difference
+from donewhen.service.ports import Changes
 
 MAX_BYTES = 64 * 1024
 MAX_LIST_BYTES = 12 * 1024
@@ -16,12 +15,13 @@ NO_BASELINE = "[The files as they were when the goal was set are not on this mac
 _OMITTED = "[… the rest of this file is omitted]\n"
 
 
-def describe(changed: Mapping[str, Change], details: Sequence[str]) -> str:
+def describe(changed: Mapping[str, Difference], details: Sequence[str]) -> Changes:
     """`details` are the diffs, or the contents, of up to `MAX_FILES_SHOWN` of the files."""
     if not changed:
-        return ""
-    counts = ", ".join(f"{count:,} {change}" for change, count in sorted(Counter(changed.values()).items()))
-    lines = [f"{change} {printable(path)}\n" for path, change in changed.items()]
+        return Changes("", changed)
+    kinds = Counter(difference.change for difference in changed.values())
+    counts = ", ".join(f"{count:,} {change}" for change, count in sorted(kinds.items()))
+    lines = [f"{difference.change} {printable(path)}\n" for path, difference in changed.items()]
     listed = sum(size <= MAX_LIST_BYTES for size in accumulate(len(line.encode()) for line in lines))
     summary = f"Files: {counts}\n{''.join(lines[:listed])}"
     if listed < len(lines):
@@ -29,7 +29,7 @@ def describe(changed: Mapping[str, Change], details: Sequence[str]) -> str:
     if len(details) < len(changed):
         summary += f"[Only {len(details):,} of these {len(changed):,} are shown below.]\n"
     summary += "\n"
-    return summary + "".join(_share(MAX_BYTES - len(summary.encode()), details))
+    return Changes(summary + "".join(_share(MAX_BYTES - len(summary.encode()), details)), changed)
 
 
 def _share(budget: int, details: Sequence[str]) -> list[str]:

@@ -14,7 +14,7 @@ from donewhen.adapters.workspace.private import make_private
 from donewhen.adapters.workspace.protection import Protection
 from donewhen.adapters.workspace.trees import GitSnapshots, is_tree
 from donewhen.domain.errors import WorkspaceError
-from donewhen.service.ports import CheckRun, Watch
+from donewhen.service.ports import Changes, CheckRun, Watch
 
 
 class LocalWorkspace:
@@ -40,9 +40,9 @@ class LocalWorkspace:
         with self._explained():
             return self._snapshots.baseline()
 
-    def changes(self, baseline: str, snapshot: str) -> str:
+    def changes(self, baseline: str, snapshot: str) -> Changes:
         if baseline == snapshot:
-            return ""
+            return Changes("", {})
         # The baseline decides how to compare: since then, a repository may have come or gone.
         with self._explained():
             make_private(self._private)

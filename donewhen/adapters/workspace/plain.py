@@ -5,9 +5,11 @@ import os
 import tempfile
 from pathlib import Path
 
-from donewhen.adapters.workspace.changes import MAX_BYTES, MAX_FILES_SHOWN, NO_BASELINE, Change, describe
+from donewhen.adapters.workspace.changes import MAX_BYTES, MAX_FILES_SHOWN, NO_BASELINE, describe
 from donewhen.adapters.workspace.digests import Digests, digest_of, open_without_waiting
 from donewhen.adapters.workspace.folder import Folder, printable
+from donewhen.projections.files import differences_between
+from donewhen.service.ports import Changes
 
 PREFIX = "files-"
 READ_UP_TO_BYTES = 4 * 1024 * 1024
@@ -45,19 +47,14 @@ class PlainSnapshots:
         Path(draft.name).replace(path)
         return name
 
-    def changes(self, baseline: str, snapshot: str) -> str:
+    def changes(self, baseline: str, snapshot: str) -> Changes:
         try:
             before: Manifest = json.loads(manifest_path(self._private, baseline).read_bytes())
         except (FileNotFoundError, ValueError):
-            return NO_BASELINE
+            return Changes(NO_BASELINE)
         if snapshot not in self._newest:
             snapshot = self.snapshot()
-        after = self._newest[snapshot]
-        changed: dict[str, Change] = {
-            path: "added" if path not in before else "changed" if path in after else "removed"
-            for path in sorted(before.keys() | after.keys())
-            if before.get(path) != after.get(path)
-        }
+        changed = differences_between(before, self._newest[snapshot])
         shown = list(changed)[:MAX_FILES_SHOWN]
         return describe(changed, [f"=== {printable(path)} {self._as_it_is_now(path)}\n" for path in shown])
 

@@ -4,10 +4,12 @@ import os
 import re
 from pathlib import Path
 
-from donewhen.adapters.workspace.changes import MAX_FILES_SHOWN, NO_BASELINE, Change, describe
+from donewhen.adapters.workspace.changes import MAX_FILES_SHOWN, NO_BASELINE, describe
 from donewhen.adapters.workspace.folder import Folder
 from donewhen.adapters.workspace.git import Git
 from donewhen.adapters.workspace.index import Index
+from donewhen.domain.values import Change, Difference
+from donewhen.service.ports import Changes
 
 _TREE_ID = re.compile(r"[0-9a-f]{40}")
 _RAW_CHANGE = re.compile(r":\d+ \d+ (?P<old>\w+) (?P<new>\w+) (?P<status>\w)\0(?P<path>[^\0]+)\0")
@@ -30,14 +32,14 @@ class GitSnapshots:
     def baseline(self) -> str:
         return self.snapshot()
 
-    def changes(self, baseline: str, snapshot: str) -> str:
+    def changes(self, baseline: str, snapshot: str) -> Changes:
         self._index.set_up()
         missing = self._missing([baseline, snapshot])
         if baseline in missing:
-            return NO_BASELINE
+            return Changes(NO_BASELINE)
         return self._compare(baseline, self.snapshot() if snapshot in missing else snapshot)
 
-    def _compare(self, before: str, after: str) -> str:
+    def _compare(self, before: str, after: str) -> Changes:
         git = self._index.git
         files = list(_RAW_CHANGE.finditer(os.fsdecode(git("diff-tree", "-r", "-z", before, after))))
         first = files[:MAX_FILES_SHOWN]
@@ -47,7 +49,9 @@ class GitSnapshots:
         shown = [file["path"] for file in first if too_large.isdisjoint(file.group("old", "new"))]
         patch = git(*_PATCH, before, after, "--", *shown).decode(errors="replace") if shown else ""
         diffs = re.split(r"(?m)^(?=diff --git )", patch)[1:]
-        changed = {file["path"]: _CHANGES.get(file["status"], "changed") for file in files}
+        changed = {
+            file["path"]: Difference(_CHANGES.get(file["status"], "changed"), file["new"]) for file in files
+        }
         return describe(changed, diffs[:MAX_FILES_SHOWN])
 
     def _missing(self, objects: list[str]) -> set[str]:

@@ -4,7 +4,7 @@ import pytest
 
 from donewhen.domain import commands as c
 from donewhen.domain.errors import Damaged, Refused
-from donewhen.projections import listing
+from donewhen.projections import view
 from donewhen.service.finding import Finder
 from donewhen.testing.stage import PERSON
 from tests.support.stores import set_goal
@@ -14,7 +14,7 @@ CLEAR = c.Clear(actor=PERSON)
 
 @pytest.fixture
 def views(tmp_path, monkeypatch):
-    monkeypatch.setattr(listing, "_PAGE", 4)
+    monkeypatch.setattr(view, "PAGE", 4)
     return tmp_path / "views.db"
 
 

@@ -25,13 +25,13 @@ def test_committing_changes_nothing_even_with_caches(workspace, sh):
 def test_changes_are_a_diff(workspace, sh):
     baseline = workspace.baseline()
     sh("echo two > src/a.py; echo '* -diff' > .gitattributes")
-    assert workspace.changes(baseline, workspace.snapshot()).endswith("@@ -1 +1 @@\n-one\n+two\n")
+    assert workspace.changes(baseline, workspace.snapshot()).text.endswith("@@ -1 +1 @@\n-one\n+two\n")
 
 
 def test_a_file_that_becomes_ignored_stops_counting(workspace, sh):
     baseline = workspace.baseline()
     sh("echo src >> .gitignore")
-    assert "removed src/a.py" in workspace.changes(baseline, workspace.snapshot())
+    assert "removed src/a.py" in workspace.changes(baseline, workspace.snapshot()).text
 
 
 @pytest.mark.parametrize(
@@ -48,14 +48,18 @@ def test_a_file_that_becomes_ignored_stops_counting(workspace, sh):
 def test_work_is_seen_despite(workspace, sh, hindrance):
     baseline = workspace.baseline()
     sh(f"{hindrance}; echo two > src/a.py")
-    assert workspace.changes(baseline, workspace.snapshot()).startswith("Files: 1 changed\nchanged src/a.py")
+    assert workspace.changes(baseline, workspace.snapshot()).text.startswith(
+        "Files: 1 changed\nchanged src/a.py"
+    )
 
 
 def test_a_subdirectory_sees_only_itself(open_workspace, root, sh):
     workspace = open_workspace(root / "src")
     baseline = workspace.baseline()
     sh("touch outside src/ignored.log src/new")
-    assert workspace.changes(baseline, workspace.snapshot()).startswith("Files: 1 added\nadded new\n\ndiff")
+    assert workspace.changes(baseline, workspace.snapshot()).text.startswith(
+        "Files: 1 added\nadded new\n\ndiff"
+    )
 
 
 @pytest.mark.usefixtures("committed")
@@ -63,7 +67,7 @@ def test_a_fork_in_a_worktree_can_use_its_parents_baseline(workspace, open_works
     baseline = workspace.baseline()
     sh("git worktree add -q ../fork; echo two > ../fork/src/a.py")
     fork = open_workspace(root.parent / "fork")
-    assert fork.changes(baseline, fork.snapshot()).endswith("-one\n+two\n")
+    assert fork.changes(baseline, fork.snapshot()).text.endswith("-one\n+two\n")
 
 
 def test_work_in_a_submodule_is_seen(workspace, sh):
@@ -72,7 +76,7 @@ def test_work_in_a_submodule_is_seen(workspace, sh):
     sh("git add -A 2>&1; touch src/ignored.log")
     assert workspace.snapshot() == baseline
     sh("echo two > src/a.py")
-    assert workspace.changes(baseline, workspace.snapshot()).endswith("-one\n+two\n")
+    assert workspace.changes(baseline, workspace.snapshot()).text.endswith("-one\n+two\n")
 
 
 @pytest.mark.usefixtures("committed")
@@ -95,6 +99,6 @@ def test_the_repository_is_untouched_and_none_of_its_programs_run(open_workspace
     workspace = open_workspace(GIT_INDEX_FILE=str(root / ".git/index"), GIT_DIR=str(root / ".git"))
     baseline = workspace.baseline()
     sh("echo two > src/a.py")
-    assert "+two" in workspace.changes(baseline, workspace.snapshot())
+    assert "+two" in workspace.changes(baseline, workspace.snapshot()).text
     assert state() == before
     assert not (tmp_path / "ran").exists()

@@ -16,7 +16,7 @@ def test_work_is_seen_where_git_is_no_help(open_workspace, sh, setting, variable
     workspace = open_workspace(**variables)
     baseline = workspace.baseline()
     sh("echo hello > new")
-    changes = workspace.changes(baseline, workspace.snapshot())
+    changes = workspace.changes(baseline, workspace.snapshot()).text
     assert changes == "Files: 1 added\nadded new\n\n=== new now reads:\n hello\n"
 
 

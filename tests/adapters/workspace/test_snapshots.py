@@ -36,16 +36,16 @@ def test_work_is_seen(workspace, open_workspace, sh, work, listed):
     baseline = workspace.baseline()
     sh(work)
     snapshot = workspace.snapshot()
-    changes = workspace.changes(baseline, snapshot)
+    changes = workspace.changes(baseline, snapshot).text
     assert changes.partition("\n\n")[0].splitlines()[1:] == listed
-    assert open_workspace().changes(baseline, snapshot) == changes
+    assert open_workspace().changes(baseline, snapshot).text == changes
 
 
 def test_what_is_not_work_changes_nothing(workspace, sh):
     baseline = workspace.baseline()
     sh("touch b.txt; mkdir empty src/__pycache__; touch src/__pycache__/a.pyc .DS_Store; mkfifo pipe")
     assert workspace.snapshot() == baseline
-    assert workspace.changes(baseline, baseline) == ""
+    assert workspace.changes(baseline, baseline).text == ""
 
 
 def test_rewrites_within_one_tick_are_told_apart(workspace, root):
@@ -95,7 +95,7 @@ def test_a_repository_may_come_or_go(workspace, open_workspace, sh, upheaval):
     baseline = workspace.baseline()
     sh(f"echo three > b.txt; {upheaval}")
     for driver in (workspace, open_workspace()):
-        changes = driver.changes(baseline, driver.snapshot())
+        changes = driver.changes(baseline, driver.snapshot()).text
         assert changes.startswith("Files: 1 changed\nchanged b.txt\n")
         assert "three" in changes
 
@@ -104,13 +104,13 @@ def test_another_machine_admits_that_it_has_no_baseline(workspace, open_workspac
     baseline = workspace.baseline()
     sh("touch new")
     elsewhere = open_workspace(home=tmp_path / "elsewhere")
-    assert elsewhere.changes(baseline, elsewhere.snapshot()) == NO_BASELINE
+    assert elsewhere.changes(baseline, elsewhere.snapshot()).text == NO_BASELINE
 
 
 def test_one_long_file_does_not_crowd_out_the_rest(workspace, sh):
     baseline = workspace.baseline()
     sh("seq 100000 > a.lock; echo needle > z.py")
-    changes = workspace.changes(baseline, workspace.snapshot())
+    changes = workspace.changes(baseline, workspace.snapshot()).text
     assert "needle" in changes
     assert changes.count("omitted") == 1
     assert MAX_BYTES - 100 < len(changes.encode()) <= MAX_BYTES
@@ -120,7 +120,7 @@ def test_many_files_are_counted_and_bounded(workspace, root):
     baseline = workspace.baseline()
     for number in range(150):
         (root / f"{number}{'é' * 100}").write_text("café\n" * 500)
-    changes = workspace.changes(baseline, workspace.snapshot())
+    changes = workspace.changes(baseline, workspace.snapshot()).text
     assert changes.startswith("Files: 150 added\n")
     assert "more]\n[Only 100 of these 150 are shown below.]" in changes
     assert len(changes.encode()) <= MAX_BYTES
@@ -129,7 +129,7 @@ def test_many_files_are_counted_and_bounded(workspace, root):
 def test_binary_files_and_what_links_point_at_are_not_shown(workspace, sh):
     baseline = workspace.baseline()
     sh(r"printf 'hidden\0' > blob; echo hidden > ../outside; ln -s ../outside link; printf 'caf\351' > latin")
-    changes = workspace.changes(baseline, workspace.snapshot())
+    changes = workspace.changes(baseline, workspace.snapshot()).text
     assert "hidden" not in changes
     assert "caf\ufffd" in changes
 
@@ -139,7 +139,7 @@ def test_a_huge_file_is_followed_but_not_copied(workspace, root, tmp_path, sh):
     with (root / "data").open("wb") as data:
         data.truncate(17 * 1024 * 1024)
     sh("echo three > b.txt")
-    changes = workspace.changes(baseline, workspace.snapshot())
+    changes = workspace.changes(baseline, workspace.snapshot()).text
     assert "added data" in changes
     assert "three" in changes
     assert sum(path.stat().st_size for path in (tmp_path / "home").rglob("*") if path.is_file()) < 10_000

@@ -1,7 +1,7 @@
 """The numbered guarantees. Each is a function that raises `Broken`; `check_history` is the usual way in."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from msgspec.structs import asdict
 
@@ -9,7 +9,7 @@ from donewhen.domain import commands as c
 from donewhen.domain import events as e
 from donewhen.domain.evolve import replay
 from donewhen.domain.goal import Goal, Status
-from donewhen.testing.moments import Moment, first_moment
+from donewhen.projections.moments import Moment, first_moment
 
 _DAY = 24 * 3600.0
 _STEPS = (e.TurnStarted, e.GuardsStarted, e.JudgingStarted)
@@ -21,11 +21,15 @@ _KEPT_BY_A_FORK = ("terms", "revision", "limits", "turns_used", "agent_spend", "
 class Broken(AssertionError):
     """A guarantee does not hold. The message starts with its number and name."""
 
+    fault = ""  # the rest of it, in brief
+
 
 def _require(holds: object, guarantee: Callable[..., None], fault: str, at: Moment | None = None) -> None:
     if not holds:
         where = f" (version {at.after.version} of goal {at.after.id}: {at.event})" if at else ""
-        raise Broken(f"Guarantee {GUARANTEES.index(guarantee) + 1}, {guarantee.__name__}: {fault}{where}")
+        broken = Broken(f"Guarantee {GUARANTEES.index(guarantee) + 1}, {guarantee.__name__}: {fault}{where}")
+        broken.fault = fault
+        raise broken
 
 
 def _differing(left: Goal, right: Goal) -> set[str]:
@@ -213,10 +217,17 @@ def check_history(events: Iterable[e.Event], after: Moment | None = None) -> Mom
 
     The events end where an append ended. Pass the result as `after` to check only those that follow.
     """
-    at = after
+    at = next(iter(deque(checked_moments(events, after), maxlen=1)), after)
+    if at is None:
+        raise ValueError("A history has at least one event.")
+    return at
+
+
+def checked_moments(events: Iterable[e.Event], at: Moment | None = None) -> Iterator[Moment]:
+    """As `check_history`, a moment at a time."""
     for event in events:
         if at is None:
-            at = first_moment(event)
+            yield (at := first_moment(event))
             continue
         # One command's events share a time and an actor. A fork may cut its parent's in two.
         if (event.time, event.actor) != (at.event.time, at.event.actor) and not isinstance(event, e.Forked):
@@ -224,10 +235,9 @@ def check_history(events: Iterable[e.Event], after: Moment | None = None) -> Mom
         at = at.then(event)
         for guarantee in _OF_EACH_EVENT:
             guarantee(at)
-    if at is None:
-        raise ValueError("A history has at least one event.")
-    _check_at_rest(at.after)
-    return at
+        yield at
+    if at:
+        _check_at_rest(at.after)
 
 
 def _check_at_rest(goal: Goal) -> None:

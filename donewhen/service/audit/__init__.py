@@ -1,0 +1,1 @@
+"""Checking, moving and erasing what the log holds, and asking for a second opinion on it."""

@@ -1,0 +1,84 @@
+"""A second opinion: the very question that the judge was asked, put to another model. Nothing is recorded."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from donewhen.domain.after_turn import weigh
+from donewhen.domain.commands import VerdictReport
+from donewhen.domain.control import require_remembered
+from donewhen.domain.events import Judged
+from donewhen.domain.evolve import evolve
+from donewhen.domain.goal import Goal
+from donewhen.domain.values import Failure, Spend, Value, Verdict, VerdictKind
+from donewhen.projections.blobs import text_in
+from donewhen.service.evidence import EvidenceBook
+from donewhen.service.judging import read_answer
+from donewhen.service.log import Log
+from donewhen.service.masking import Masker
+from donewhen.service.ports import Judge, Question, Watch
+from donewhen.service.question import SCHEMA, SYSTEM
+from donewhen.service.views import shown_in
+
+
+class Hearing(NamedTuple):
+    """A verdict that counted, and the goal as it was while the judge thought."""
+
+    goal: Goal
+    judged: Judged
+
+    @property
+    def version(self) -> int:
+        return self.goal.version + 1
+
+
+class Opinion(Value, frozen=True):
+    model: str | None
+    verdict: Verdict
+    counts_as: VerdictKind | None
+    objection: str
+
+
+class Comparison(Value, frozen=True):
+    """With an `error`, there is no `second` opinion."""
+
+    version: int
+    turn: int
+    agrees: bool | None
+    first: Opinion
+    second: Opinion | None
+    error: Failure | None
+    spend: Spend
+
+
+def hearings(log: Log, newest: Goal) -> Iterator[Hearing]:
+    require_remembered(newest)
+    goal = None
+    for record in log.records(newest.id):
+        event = record.event
+        if goal and isinstance(event, Judged) and event.counts_as and event.view:
+            yield Hearing(goal, event)
+        goal = evolve(goal, event)
+
+
+def rejudge(
+    log: Log, newest: Goal, hearing: Hearing, judge: Judge, masker: Masker, watch: Watch
+) -> Comparison | None:
+    """The answer is weighed by the same rules and guards. None means that the watch said stop."""
+    goal, judged = hearing
+    fetch = log.fetcher(newest)
+    assert fetch
+    assert judged.view
+    prompt = text_in(judged.view, fetch)
+    answer = judge.ask(Question(SYSTEM, prompt, SCHEMA), watch)
+    if answer is None:
+        return None
+    first = Opinion(judged.model, judged.verdict, judged.counts_as, judged.objection)
+    reply = _TOO_LONG if answer.too_long else read_answer(answer, EvidenceBook(log, newest.id, masker))
+    if isinstance(reply, Failure):
+        return Comparison(hearing.version, goal.turns_used, None, first, None, reply, answer.spend)
+    second = Opinion(answer.model, reply, *weigh(goal, VerdictReport(reply, shown_in(prompt))))
+    agrees = second.counts_as == first.counts_as
+    return Comparison(hearing.version, goal.turns_used, agrees, first, second, None, answer.spend)
+
+
+_TOO_LONG = Failure("needs_fix", "What the judge was shown overflows this model's context.")
