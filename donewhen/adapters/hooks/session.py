@@ -197,7 +197,6 @@ class Session:
         elif window.transcript.rewinds:
             goal = history.record_rewinds(self._seat, goal)
             if goal.cause == "history_moved" and self._last_prompt:  # the prompt that came after the rewind
-                window.prompt_unheard = True
                 self._hear(goal)
         elif (window.held == "prompt" or window.prompt_unheard) and _is_between_turns(goal):
             # Their words were recorded during the turn, but never reached it. So they start the next.
