@@ -103,7 +103,7 @@ def after_verdict(draft: Draft, report: c.VerdictReport) -> None:
     if ask_again:
         draft.add(e.JudgingStarted(wide=True))
     elif kind == "met":
-        leave(draft, e.Achieved(proof_of(verdict, report.shown), verdict.reason))
+        leave(draft, e.Achieved(proof_of(verdict, report.shown, goal), verdict.reason))
     elif kind == "impossible":
         leave(draft, e.Failed(verdict.reason))
     else:
@@ -115,7 +115,7 @@ def weigh(goal: Goal, report: c.VerdictReport) -> tuple[VerdictKind, str]:
     kind = report.verdict.verdict
     objection = ""
     if kind == "met":
-        objection = goal.veto or objection_to(report.verdict, report.shown, goal.policy.trust_agent)
+        objection = goal.veto or objection_to(report.verdict, report.shown, goal)
     elif kind == "told_to_stop" and goal.stop_lifted and not goal.person_spoke:
         objection = "The person has lifted the earlier stop, so the work goes on."
     return "not_yet_met" if objection else kind, objection

@@ -67,8 +67,8 @@ class Proofs:
             case e.Judged(verdict, "met"):
                 names = (name for criterion in verdict.criteria for name in criterion.evidence)
                 cited = {name: ledger.origin(number) for name in names if (number := ledger.number_of(name))}
-                if objection_to(verdict, cited, goal.policy.trust_agent):
+                if objection_to(verdict, cited, goal):
                     raise Illegal("its `met` counts, though what it cites is no proof")
-                self._proof = proof_of(verdict, cited)
+                self._proof = proof_of(verdict, cited, goal)
             case e.Achieved(proof) if proof != (self._proof if goal.crew.judge else "checks"):
                 raise Illegal("the evidence does not give that proof")

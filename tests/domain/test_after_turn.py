@@ -197,6 +197,19 @@ def test_proof_is_the_best_evidence_of_the_weakest_criterion(cited, proof):
     judging(trust_agent=True).when(report).then(judged(report), e.Achieved(proof, "Done."))
 
 
+def test_that_no_file_changed_proves_a_constraint_but_never_the_whole_job():
+    untouched = working().after(*turn("base"))
+    for cited in [("E4",), ("E1", "E4")]:
+        claim = verdict_on(("a", True, cited))
+        objection = f'Only the agent\'s word supports "a". {SHOW}'
+        untouched.when(claim).then(judged(claim, "not_yet_met", objection), NEXT)
+        judging().when(claim).then(judged(claim), e.Achieved("observed", "Done."))
+        trusting = working(trust_agent=True).after(*turn("base"))
+        trusting.when(claim).then(judged(claim), e.Achieved("agent_word", "Done."))
+    shown = verdict_on(("it passes", True, ("E2",)), ("nothing was edited", True, ("E4",)))
+    untouched.when(shown).then(judged(shown), e.Achieved("observed", "Done."))
+
+
 @pytest.mark.parametrize(
     ("story", "kind"),
     [
