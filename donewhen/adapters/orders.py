@@ -14,6 +14,7 @@ from donewhen.domain.errors import Refused
 from donewhen.domain.evolve import replay
 from donewhen.domain.goal import Goal, Status
 from donewhen.domain.values import Crew, Limits, Owner, Terms
+from donewhen.service.consent import Agrees
 from donewhen.service.goals import new_goal_id
 from donewhen.service.launch import refuse_secrets
 from donewhen.service.settings import LIMIT_SETTINGS, SETTINGS, Settings
@@ -78,7 +79,12 @@ def resumption(
     settings = app.settings({**_choices_of(goal, owner.host, flags), **flags})
     if agent_args is None:
         agent_args = goal.crew.agent_args if (owner.host or settings.agent) == goal.crew.agent else ()
-    crew = _crew(app, settings, agent_args, owner)
+    if owner.host or owner.place == goal.home:
+        crew = _crew(app, settings, agent_args, owner)
+    elif settings.agent and "/" in settings.agent:  # it may be among the files that are yet to arrive
+        crew = crews.with_judge(settings.agent, agent_args, settings, app.env)
+    else:
+        crew = _crew(app, settings, agent_args, replace(owner, directory=app.directory))
     # Only what the person types now is a grant: a variable or the config file never refills a limit.
     given = {allowance: flags[name] for name, allowance in LIMIT_SETTINGS.items() if name in flags}
     return c.Resume(
@@ -92,10 +98,11 @@ def resumption(
     )
 
 
-def take_for(app: App, goal: Goal, owner: Owner, resume: c.Resume) -> Goal:
+def take_for(app: App, goal: Goal, owner: Owner, resume: c.Resume, agrees: Agrees) -> Goal:
     """The resume is first tried on the goal as the take would leave it, so a refused one takes nothing."""
     take = c.Take(owner, time=app.clock.now(), actor=resume.actor)
     decide(replay(decide(goal, take), goal), replace(resume, time=take.time))
+    app.consent.require(goal, resume, agrees)
     return app.goals.take(goal.id, take)
 
 

@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Set
 from contextlib import ExitStack, closing, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
@@ -22,16 +22,23 @@ from donewhen.projections.hosts import WORDS
 from donewhen.service.finding import Finder
 from donewhen.service.goals import Goals
 from donewhen.service.log import Log
-from donewhen.service.ports import Agent, Observer
+from donewhen.service.ports import Agent, Observer, Workspace
 from donewhen.service.settings import Settings
 from donewhen.service.store import Store
 
 if TYPE_CHECKING:
+    from donewhen.adapters.carry.arrival import Arrival
+    from donewhen.adapters.carry.seal import Key
+    from donewhen.adapters.carry.site import Machine
     from donewhen.adapters.processes import Processes
     from donewhen.adapters.stores.redis.address import Address
+    from donewhen.service.carrying import Courier
+    from donewhen.service.consent import Consent
     from donewhen.service.driver import Rig
     from donewhen.service.masking import Masker
     from donewhen.service.outbox import Outbox
+
+KEY = "DONEWHEN_KEY"
 
 
 class SystemClock:
@@ -154,6 +161,73 @@ class App:
 
         return Owner(str(uuid4()), self.machine, directory)
 
+    @cached_property
+    def consent(self) -> "Consent":
+        from donewhen.adapters.confirmations import FileConfirmations
+        from donewhen.service.consent import Consent
+
+        return Consent(FileConfirmations(self.home.data / "confirmed"))
+
+    @property
+    def passphrase(self) -> str:
+        """Without the line ending of the file that it may have been read from."""
+        return self.env.get(KEY, "").strip()
+
+    @cached_property
+    def _key(self) -> "Key | None":
+        from donewhen.adapters.carry.seal import Key
+
+        return Key(self.passphrase) if self.passphrase else None
+
+    @cached_property
+    def carrying(self) -> "Machine":
+        """Its processes are not a driver's, so a turn is packed even once its driver has lost the lease."""
+        from donewhen.adapters.carry.site import Machine
+        from donewhen.adapters.processes import Processes
+
+        data, processes = self.home.data, self._opened.enter_context(Processes("carrying"))
+        env = self._environment_for_children()
+        return Machine(self.machine, self.goals.log, data, data / "snapshots", processes, env, self._key)
+
+    def _courier(self, owner: Owner, crew: Crew) -> "Courier | None":
+        if self.shared is None:
+            return None
+        from donewhen.adapters.carry.hosts import transcripts_for
+        from donewhen.adapters.carry.sender import Sender
+
+        limit = int(self.settings(only={"carry_limit_mb"}).carry_limit_mb * 1_000_000)
+        host = transcripts_for(crew.agent, self.env)
+        return Sender(self.carrying, Path(owner.directory), host, limit, self.masker.mask)
+
+    def _receive(self, planned: "Arrival | None", observer: Observer, goal: Goal) -> str:
+        from donewhen.adapters.carry.arrival import receive
+
+        return receive(self.carrying, goal, planned, lambda text: observer.notice(self.masker.mask(text)))
+
+    def _environment_for_children(self, **more: str) -> dict[str, str]:
+        env = {name: value for name, value in self.env.items() if name != KEY} | more
+        if "DONEWHEN_HOME" in env:  # it may be relative, and the agent changes folders
+            env["DONEWHEN_HOME"] = os.fspath(self.home.data)
+        if self.shared is None:
+            return env
+        from donewhen.adapters.stores.redis.passwords import without_passwords
+
+        return without_passwords(env)
+
+    def _workspace(self, folder: Path, processes: "Processes", env: Mapping[str, str]) -> Workspace:
+        from donewhen.adapters.workspace.local import LocalWorkspace
+
+        data = self.home.data
+        return LocalWorkspace(folder, private=data / "snapshots", exclude=data, processes=processes, env=env)
+
+    @contextmanager
+    def workspace(self, goal_id: str, folder: Path) -> Iterator[Workspace]:
+        """For running a goal's checks with no driver. A driver that starts meanwhile leaves them alone."""
+        from donewhen.adapters.processes import Processes
+
+        with Processes(f"checks_of_{goal_id}") as processes:
+            yield self._workspace(folder, processes, self._environment_for_children(DONEWHEN_GOAL=goal_id))
+
     @contextmanager
     def rig(
         self,
@@ -164,22 +238,16 @@ class App:
         observer: Observer,
         interrupted: Callable[[], bool],
         agent: Agent | None = None,
+        arrival: "Arrival | None" = None,
     ) -> Iterator["Rig"]:
         """Inside a host, the `agent` is the session itself. Otherwise one is started."""
         from donewhen.adapters.crews import make_agent, make_judge
         from donewhen.adapters.notifying import Notifying
         from donewhen.adapters.processes import Processes
-        from donewhen.adapters.workspace.local import LocalWorkspace
         from donewhen.service.driver import Rig
 
         # With the goal's id, donewhen knows a call from the agent's own shell, or from code that it wrote.
-        env, data = {**self.env, "DONEWHEN_GOAL": goal_id}, self.home.data
-        if "DONEWHEN_HOME" in env:  # it may be relative, and the agent changes folders
-            env["DONEWHEN_HOME"] = os.fspath(data)
-        if self.shared:
-            from donewhen.adapters.stores.redis.passwords import without_passwords
-
-            env = without_passwords(env)
+        env = self._environment_for_children(DONEWHEN_GOAL=goal_id)
         if notify := self.settings(only={"notify"}).notify:
             observer = Notifying(observer, notify, self.env)
         with Processes(goal_id) as processes:
@@ -187,16 +255,13 @@ class App:
             yield Rig(
                 agent=agent or make_agent(crew, owner, conversation, processes, env),
                 judge=make_judge(crew, processes, env),
-                workspace=LocalWorkspace(
-                    Path(owner.directory),
-                    private=data / "snapshots",
-                    exclude=data,
-                    processes=processes,
-                    env=env,
-                ),
+                workspace=self._workspace(Path(owner.directory), processes, env),
                 children=processes,
                 masker=self.masker,
                 observer=observer,
                 interrupted=interrupted,
                 outbox=self._outbox,
+                courier=self._courier(owner, crew),
+                receiver=partial(self._receive, arrival, observer),
+                consent=self.consent,
             )

@@ -4,15 +4,13 @@ import os
 from collections.abc import Callable
 from contextlib import closing
 
-from msgspec.structs import replace
-
 from donewhen.adapters import orders
+from donewhen.adapters.carry.planning import fork_here
 from donewhen.adapters.wiring import App
 from donewhen.api.values import Result
 from donewhen.domain import commands as c
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import HARNESS, Owner
-from donewhen.service.goals import new_goal_id
 
 
 def actor_for(app: App, owner: Owner) -> c.Actor:
@@ -54,7 +52,6 @@ def fork(goal_id: str, at: int | None = None) -> Result:
     """A new Paused goal with its history up to that version, ready for `resume`."""
 
     def branch(app: App, goal: Goal) -> Goal:
-        owner = replace(app.new_owner(goal.owner.directory), host=HARNESS)
-        return app.goals.fork(goal.id, c.Fork(new_goal_id(), owner, actor=app.actor), at)
+        return app.goals.fork(goal.id, fork_here(app, goal, HARNESS), at)
 
     return _with_goal(goal_id, branch)

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypedDict, Unpack
 from msgspec.structs import replace
 
 from donewhen.adapters import orders
+from donewhen.adapters.carry.planning import Move, plan_move
 from donewhen.adapters.wiring import App
 from donewhen.api.commands import actor_for
 from donewhen.api.relay import Relay
@@ -84,21 +85,30 @@ def start(condition: str | None, **setup: Unpack[Setup]) -> Steps:
     return Steps(drive, setup.get("on_event"))
 
 
-def resume(goal_id: str, *, take: bool = False, **options: Unpack[Options]) -> Steps:
-    """A Paused or TurnLimited goal again. Limits are granted on top. One that is not yours needs `take`."""
+def resume(goal_id: str, *, take: bool = False, yes: bool = False, **options: Unpack[Options]) -> Steps:
+    """A Paused or TurnLimited goal again. Limits are granted on top. One that is not yours needs `take`.
+
+    Checks that came from elsewhere need `yes`. Another machine's work goes into the clone around this folder.
+    """
     flags = _flags(options, Options)
 
     def drive(app: App, relay: Relay, observer: Observer) -> Goal:
         goal = app.finder.named(goal_id)
-        owner = replace(app.new_owner(goal.owner.directory), host=HARNESS) if take else goal.owner
+        actor = actor_for(app, goal.owner)
+        directory, arrival = plan_move(app, goal, Move(take), actor, app.directory)
+        owner = replace(app.new_owner(directory), host=HARNESS) if take else goal.owner
         actor, driver = actor_for(app, owner), replace(owner, host=HARNESS)
         command = orders.resumption(
             app, goal, flags=flags, owner=driver, actor=actor, mode=options.get("mode")
         )
         if take:
-            goal = orders.take_for(app, goal, owner, command)
+            goal = orders.take_for(app, goal, owner, command, lambda request: yes)
+        else:
+            app.consent.require(goal, command, lambda request: yes)
+        if arrival:
+            observer.notice("\n".join(arrival.announcement(same_agent=False)))
         crew = command.crew or goal.crew
-        with app.rig(goal.id, owner, crew, None, observer, relay.leaving.is_set, relay) as rig:
+        with app.rig(goal.id, owner, crew, None, observer, relay.leaving.is_set, relay, arrival) as rig:
             return launch.resume(app.goals, goal.id, command, rig)
 
     return Steps(drive, options.get("on_event"))

@@ -35,6 +35,7 @@ def record_turn(draft: Draft, report: c.TurnReport) -> None:
             new_results=report.new_results,
             refused=report.refused,
             conversation=report.conversation,
+            parcel=report.parcel,
         )
     )
 

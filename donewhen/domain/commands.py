@@ -12,6 +12,7 @@ from donewhen.domain.values import (
     Limits,
     Origin,
     Owner,
+    Parcel,
     Policy,
     Spend,
     Terms,
@@ -72,6 +73,7 @@ class Resume(Command, frozen=True):
     crew: Crew | None = None
     mode: str | None = None
     unmeasured: tuple[Allowance, ...] = ()
+    arrival: str = ""  # what the agent must know, if the files have just been brought here
 
 
 class Clear(Command, frozen=True):
@@ -85,6 +87,7 @@ class Take(Command, frozen=True):
 class Fork(Command, frozen=True):
     id: str
     owner: Owner
+    awaits_files: bool = False  # they are still where the parent had them
 
 
 class Forget(Command, frozen=True):
@@ -95,6 +98,7 @@ class Prompt(Command, frozen=True):
     """The person typed something. Never our own continuation, nor a background task's notice."""
 
     evidence: Evidence | None = None
+    arrival: str = ""  # as for `Resume`
 
 
 class Rewind(Command, frozen=True):
@@ -140,6 +144,7 @@ class TurnReport(Report, frozen=True):
     background: tuple[str, ...] = ()
     refused: tuple[str, ...] = ()
     conversation: str | None = None
+    parcel: Parcel | None = None
     mode: str | None = None
 
 

@@ -73,7 +73,7 @@ def resume(draft: Draft, command: c.Resume) -> None:
     require_usable(command.grant, command.unmeasured)
     limits, allowance = extend(goal, command.grant, command.lift, draft.now)
     require_usable(limits, command.unmeasured)
-    draft.add(e.Resumed(limits, allowance, command.policy or goal.policy, crew))
+    draft.add(e.Resumed(limits, allowance, command.policy or goal.policy, crew, arrival=command.arrival))
     see_mode(draft, command.mode)
     # A host that restarted has forgotten plan mode. Any other change of mode was the person's choice.
     if goal.plan_was_active and goal.cause in ("crash", "session_closed") and draft.goal.mode != "plan":
@@ -102,7 +102,8 @@ def fork(draft: Draft, command: c.Fork) -> None:
     _require_owner(command.owner)
     goal = draft.goal
     require_remembered(goal)
-    draft.add(e.Forked(command.id, Lineage(goal.id, goal.last_open_version or goal.version), command.owner))
+    parent = Lineage(goal.id, goal.last_open_version or goal.version)
+    draft.add(e.Forked(command.id, parent, command.owner, command.awaits_files))
 
 
 def forget(draft: Draft, command: c.Forget) -> None:
@@ -139,7 +140,11 @@ def rearm(draft: Draft, prompt: c.Prompt) -> None:
     hear(draft, prompt)
     goal = draft.goal
     if goal.cause in REARMED_BY_PROMPT:
-        draft.add(e.Resumed(goal.limits, goal.allowance, goal.policy, goal.crew, by_prompt=True))
+        draft.add(
+            e.Resumed(
+                goal.limits, goal.allowance, goal.policy, goal.crew, by_prompt=True, arrival=prompt.arrival
+            )
+        )
         start_turn(draft, "prompt")
 
 

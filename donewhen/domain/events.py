@@ -13,6 +13,7 @@ from donewhen.domain.values import (
     Limits,
     Lineage,
     Owner,
+    Parcel,
     PauseCause,
     Policy,
     Proof,
@@ -56,6 +57,7 @@ class Resumed(Event, frozen=True, tag="resumed"):
     policy: Policy
     crew: Crew
     by_prompt: bool = False
+    arrival: str = ""
 
 
 class Taken(Event, frozen=True, tag="taken"):
@@ -68,6 +70,7 @@ class Forked(Event, frozen=True, tag="forked"):
     id: str
     parent: Lineage
     owner: Owner
+    awaits_files: bool = False
 
 
 class TurnStarted(Event, frozen=True, tag="turn_started"):
@@ -93,6 +96,7 @@ class TurnEnded(Event, frozen=True, tag="turn_ended"):
     new_results: tuple[str, ...] = ()
     refused: tuple[str, ...] = ()
     conversation: str | None = None
+    parcel: Parcel | None = None
 
 
 class GuardsStarted(Event, frozen=True, tag="guards_started"):

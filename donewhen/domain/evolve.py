@@ -37,6 +37,7 @@ def replay(events: Iterable[e.Event], goal: Goal | None = None) -> Goal:
 def _new_goal(event: e.GoalSet) -> Goal:
     return Goal(
         id=event.id,
+        first_id=event.id,
         version=1,
         created_at=event.time,
         updated_at=event.time,
@@ -47,6 +48,9 @@ def _new_goal(event: e.GoalSet) -> Goal:
         policy=event.policy,
         crew=event.crew,
         owner=event.owner,
+        home=event.owner.place,
+        parcel=event.baseline.parcel,
+        ever_left_out=frozenset(event.baseline.parcel.left_out if event.baseline.parcel else ()),
         baseline=event.baseline,
         tree=event.baseline.tree,
     )
@@ -121,6 +125,8 @@ def _resumed(goal: Goal, event: e.Resumed) -> Changes:
         "policy": event.policy,
         "crew": event.crew,
         **({} if event.crew.agent == goal.crew.agent else _NEW_AGENT),
+        "home": goal.owner.place,
+        "arrival": event.arrival or goal.arrival,
         "used_before_run": goal.used_at(event.time),
         "ticking_since": event.time,
         "wait": None,
@@ -149,6 +155,7 @@ def _forked(goal: Goal, event: e.Forked) -> Changes:
         "id": event.id,
         "parent": event.parent,
         "owner": event.owner,
+        "home": goal.home if event.awaits_files else event.owner.place,
         "created_at": event.time,
         "fence": goal.fence + 1,
         "work": None,
@@ -189,12 +196,14 @@ def _spent(goal: Goal, event: e.Spent) -> Changes:
 
 @_on(e.TurnEnded)
 def _turn_ended(goal: Goal, event: e.TurnEnded) -> Changes:
-    changes = {
+    changes: Changes = {
         "work": None,
         **_agent_spent(goal, event.spend),
         "items": _items_with(goal, event.evidence),
         "conversation": event.conversation or goal.conversation,
     }
+    if parcel := event.parcel:
+        changes |= {"parcel": parcel, "ever_left_out": goal.ever_left_out.union(parcel.left_out)}
     if event.outcome not in ("finished", "cut"):
         return changes
     if event.spend.tokens is None:
@@ -207,6 +216,7 @@ def _turn_ended(goal: Goal, event: e.TurnEnded) -> Changes:
         **changes,
         "turns_used": goal.turns_used + 1,
         "changed_agent": False,
+        "arrival": "",
         "tree": event.tree,
         "turn_changed_files": changed,
         "turn_refused": event.refused,

@@ -13,7 +13,10 @@ from donewhen.domain.values import (
     Limits,
     Lineage,
     Owner,
+    Parcel,
+    Part,
     PauseCause,
+    Place,
     Policy,
     Proof,
     Spend,
@@ -50,6 +53,7 @@ class Goal(Value, frozen=True, kw_only=True):
     created_at: float
     updated_at: float
     parent: Lineage | None = None
+    first_id: str  # of the goal that was set, which its forks share
 
     status: Status = Status.ACTIVE
     cause: PauseCause | Allowance | ClearCause | None = None
@@ -71,6 +75,11 @@ class Goal(Value, frozen=True, kw_only=True):
     work: Work | None = None  # a turn stays here after a pause or a clear, until it is reported
     wait: Wait | None = None
     abandoned: tuple[Work, ...] = ()  # their spend still counts if a report arrives
+
+    home: Place  # where the files are. A take leaves them there, and the next resume brings them
+    arrival: str = ""  # what the next turn is told of a move
+    parcel: Parcel | None = None
+    ever_left_out: frozenset[Part] = frozenset()
 
     limits: Limits  # caps on the totals below
     allowance: Limits  # the latest grants, which a bare resume repeats
@@ -110,6 +119,10 @@ class Goal(Value, frozen=True, kw_only=True):
     @property
     def short_id(self) -> str:
         return self.id[:8]
+
+    @property
+    def awaits_files(self) -> bool:
+        return self.home != self.owner.place
 
     @property
     def activity(self) -> str | None:

@@ -29,6 +29,7 @@ StepKind = Literal["turn", "guards", "judge"]
 TurnReason = Literal["start", "continue", "resume", "prompt", "waited", "check_in", "notice"]
 WaitReason = Literal["verdict", "background", "permission", "retry", "rate_limit"]
 Change = Literal["added", "changed", "removed"]
+Part = Literal["files", "conversation", "large_files"]
 Number = TypeVar("Number", int, float)
 
 HARNESS = "harness"  # the agent, and the host, of a goal that somebody's own program drives
@@ -124,6 +125,11 @@ class Policy(Value, frozen=True):
     auto_permissions: bool = False
 
 
+class Place(Value, frozen=True):
+    machine: str
+    directory: str
+
+
 class Owner(Value, frozen=True):
     """One session on one machine. `host` is None when the session is driven from a plain terminal."""
 
@@ -131,6 +137,10 @@ class Owner(Value, frozen=True):
     machine: str
     directory: str
     host: str | None = None
+
+    @property
+    def place(self) -> Place:
+        return Place(self.machine, self.directory)
 
 
 class Lineage(Value, frozen=True):
@@ -178,12 +188,33 @@ class Guards(Value, frozen=True):
         return " ".join(faults)
 
 
+class Checkout(Value, frozen=True, omit_defaults=True):
+    """Where a goal's folder stands in its git repository."""
+
+    folder: str = ""  # below the repository's root, with a closing slash
+    head: str | None = None
+    base: str | None = None  # the newest commit that another clone can be expected to have
+
+
+class Parcel(Value, frozen=True, omit_defaults=True):
+    """The blobs that carry what one turn added to the files and the conversation."""
+
+    label: str
+    cargo: tuple[str, ...] = ()
+    size: int = 0  # in bytes, of this parcel and all before it
+    salt: str | None = None  # None: there was no key, so it holds names and hashes, and no content
+    left_out: tuple[Part, ...] = ()
+    error: str = ""
+
+
 class Baseline(Value, frozen=True):
     """The workspace as it was when the goal was set. `protected` is the digest of a stored manifest."""
 
     tree: str = ""
     protected: str | None = None
     checks: tuple[CheckResult, ...] = ()
+    checkout: Checkout | None = None  # None outside git
+    parcel: Parcel | None = None
 
 
 class Criterion(Value, frozen=True):

@@ -24,6 +24,9 @@ class CaseWorkspace:
     def baseline(self) -> str:
         return self.snapshot()
 
+    def checkout(self) -> None:
+        return None
+
     def changes(self, baseline: str, snapshot: str) -> Changes:
         paths = sorted(self._patches)
         listed = "".join(f"changed {path}\n" for path in paths)

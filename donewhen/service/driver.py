@@ -12,6 +12,8 @@ from donewhen.domain.goal import Goal, next_step
 from donewhen.domain.limits import limit_reached
 from donewhen.domain.steps import AskJudge, RunGuards, RunTurn, Step, Stop, Wait
 from donewhen.domain.values import NO_SPEND, Item, Spend
+from donewhen.service.carrying import Courier, Receiver, with_parcel
+from donewhen.service.consent import Consent
 from donewhen.service.evidence import EvidenceBook
 from donewhen.service.goals import Goals
 from donewhen.service.judging import judge_goal
@@ -40,6 +42,9 @@ class Rig(NamedTuple):
     observer: Observer
     interrupted: Callable[[], bool]
     outbox: Outbox | None = None  # for a store that is elsewhere
+    courier: Courier | None = None  # likewise
+    receiver: Receiver | None = None
+    consent: Consent | None = None  # None only where no goal can come from anyone else
 
 
 class Driver:
@@ -99,7 +104,8 @@ class Driver:
         agent, now = self._rig.agent, self._clock.now()
         self._spend, self._spend_recorded_at = NO_SPEND, now
         result = agent.take_turn(request_for(goal, turn, self._book, now, remembers=agent.remembers()), self)
-        return report_turn(goal, result, self._rig.workspace, self._book)
+        report, courier = report_turn(goal, result, self._rig.workspace, self._book), self._rig.courier
+        return with_parcel(goal, report, courier, self._rig.observer) if courier else report
 
     def _judging(self, goal: Goal, step: AskJudge) -> c.Report | None:
         assert self._rig.judge is not None

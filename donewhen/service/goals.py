@@ -163,22 +163,29 @@ class Goals:
             lease.release()
 
     def resume(
-        self, goal_id: str, command: c.Resume | c.Prompt, on_wait: Callable[[], None]
+        self,
+        goal_id: str,
+        command: c.Resume | c.Prompt,
+        on_wait: Callable[[], None],
+        prepare: Callable[[Goal], str] = lambda goal: "",
     ) -> tuple[Goal, Lease]:
-        """Become the goal's driver. A driver that is still finishing its turn is waited for."""
+        """Become the goal's driver. A driver that is still finishing its turn is waited for.
+
+        `prepare` runs under the lease, before the goal is Active. It may refuse, and returns the `arrival`.
+        """
         fence = self.get(goal_id).fence
         self.log.verify(goal_id)  # the driver would find the damage too, but only after spending a turn
         while True:
             goal = self.look(goal_id)
             decide(goal, self._timed(command))  # a refusal should not have to wait for the lease
-            _require_undriven(goal, fence)
+            require_undriven(goal, fence)
             if lease := self.lease(goal_id):
                 break
             on_wait()
             self.clock.sleep(PULSE_SECONDS)
         try:
-            _require_undriven(self.get(goal_id), fence)
-            return self.send(goal_id, command), lease
+            require_undriven(goal := self.get(goal_id), fence)
+            return self.send(goal_id, replace(command, arrival=prepare(goal))), lease
         except BaseException:
             self.release(lease)
             raise
@@ -194,7 +201,7 @@ def id_in_use(goal_id: str) -> Refused:
     return Refused(f"There is already a goal {goal_id}. A new goal needs a new id.")
 
 
-def _require_undriven(goal: Goal, fence: int) -> None:
+def require_undriven(goal: Goal, fence: int) -> None:
     if goal.status is Status.ACTIVE:
         raise Refused(
             f"Goal {goal.short_id} is already Active under another driver. "

@@ -4,6 +4,8 @@ import re
 from difflib import get_close_matches
 from typing import Any, Literal
 
+from msgspec.structs import replace
+
 from donewhen.domain.condition import CLEAR_WORDS
 from donewhen.domain.errors import Refused
 from donewhen.domain.values import Value
@@ -43,6 +45,8 @@ _VALUE = re.compile(
         (?!\S)""",
     re.DOTALL | re.VERBOSE,
 )
+# Not among the options above, as a condition may well speak of some command's --yes.
+_ABOUT_A_MOVE = re.compile(r"(?<!\S)(?:--|[\u2013\u2014])(yes|keep-files)(?!\S)")
 _GOAL_ID = re.compile(r"(?=[a-f]*\d|[a-f]{8})[0-9a-f]{1,16}(?!\S)")
 # Before a condition, a number or a short word is more likely the condition's.
 _UNMISTAKABLE_ID = re.compile(r"(?!\d{1,7}\s)(?=[a-f]*\d)([0-9a-f]{4,16})\s+")
@@ -55,6 +59,8 @@ class Request(Value, frozen=True):
     checks: tuple[str, ...] = ()
     protect: tuple[str, ...] = ()
     flags: dict[str, Any] = {}  # noqa: RUF012 (msgspec copies it)
+    yes: bool = False
+    keep_files: bool = False
 
 
 def parse_command(text: str) -> Request:
@@ -90,14 +96,16 @@ def _about_a_goal(verb: Verb, rest: str) -> Request | None:
     if options and not _NEXT_OPTION.match(options):
         return None
     found: list[tuple[str, str]] = []
-    left_over = _read_options(options, found)
+    given = _ABOUT_A_MOVE.findall(options) if verb in ("resume", "take") else []
+    left_over = _read_options(_ABOUT_A_MOVE.sub("", options) if given else options, found)
     if unknown := _NEXT_OPTION.match(left_over):
         raise Refused(f"{verb} does not take --{unknown['name']}. If this is a condition, put set before it.")
     _require_nothing(left_over)
     for name, _ in found:
         if name in _LISTS or verb not in ("resume", "take"):
             raise Refused(f"{verb} does not take {option_name(name)}.")
-    return _request(verb, None, found, goal_id[0] if goal_id else None)
+    request = _request(verb, None, found, goal_id[0] if goal_id else None)
+    return replace(request, yes="yes" in given, keep_files="keep-files" in given)
 
 
 def _with_condition(verb: Verb, text: str) -> Request:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -12,12 +12,16 @@ from donewhen.domain.decide import decide
 from donewhen.domain.errors import Refused
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import Baseline, CheckResult
+from donewhen.service import carrying
+from donewhen.service.consent import runnables_of
 from donewhen.service.driver import Driver, Rig
 from donewhen.service.evidence import EvidenceBook
 from donewhen.service.goals import Goals, id_in_use
 from donewhen.service.masking import Masker
-from donewhen.service.reporting import result_of
+from donewhen.service.reporting import result_of, tampered_paths
 from donewhen.service.store import Lease
+
+LISTED_PATHS_BYTES = 1000
 
 
 class Interrupted(Exception):
@@ -57,6 +61,8 @@ def begun(goals: Goals, command: c.Set, rig: Rig) -> Iterator[Driver]:
     if lease is None:
         raise id_in_use(command.id)
     with _driving(goals, lease, rig):
+        if rig.consent:  # it was typed here
+            rig.consent.give(command.id, runnables_of(terms, crew, command.policy))
         yield Driver(goals, goals.set(command), lease, rig)
 
 
@@ -71,7 +77,10 @@ def _take_baseline(goals: Goals, command: c.Set, rig: Rig) -> Baseline:
             rig.observer.notice(f"--protect {glob} matches no file yet.")
         book = EvidenceBook(goals.log, command.id, rig.masker)
         protected = book.store_manifest(workspace.protected(terms.protect))
-    return Baseline(workspace.baseline(), protected, checks)
+    baseline = Baseline(workspace.baseline(), protected, checks, workspace.checkout())
+    if rig.courier:
+        return carrying.with_first_parcel(command.id, baseline, rig.courier, rig.observer)
+    return baseline
 
 
 def _try_check(command: str, timeout: float, rig: Rig) -> CheckResult:
@@ -104,10 +113,28 @@ def resume(goals: Goals, goal_id: str, command: c.Resume | c.Prompt, rig: Rig) -
         say_why()
 
     before = goals.look(goal_id)
-    goal, lease = goals.resume(goal_id, command, on_wait)
+    goal, lease = goals.resume(goal_id, command, on_wait, partial(_prepare, goals, command, rig))
     with _driving(goals, lease, rig):
-        rig.children.sweep()
         return Driver(goals, goal, lease, rig, shown=before).run()
+
+
+def _prepare(goals: Goals, command: c.Resume | c.Prompt, rig: Rig, goal: Goal) -> str:
+    """Every surface resumes through here, so none can run what has not been confirmed."""
+    if rig.consent:
+        rig.consent.require(goal, command)
+    rig.children.sweep()
+    if rig.courier:
+        carrying.check_key(goal, rig.courier, rig.observer)
+    if not (rig.receiver and goal.awaits_files):
+        return ""
+    arrival = rig.receiver(goal)
+    book = EvidenceBook(goals.log, goal.id, rig.masker)
+    if paths := ", ".join(tampered_paths(goal, rig.workspace, book)):
+        rig.observer.notice(
+            "Protected paths differ here, which rules out success. If git ignores them, copy them over: "
+            + book.clean(paths, LISTED_PATHS_BYTES)
+        )
+    return rig.masker.mask(arrival)
 
 
 @contextmanager

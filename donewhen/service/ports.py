@@ -5,7 +5,7 @@ from typing import Any, Literal, Protocol
 
 from donewhen.domain.events import Event
 from donewhen.domain.goal import Goal
-from donewhen.domain.values import Difference, Failure, Item, Spend, Value
+from donewhen.domain.values import Checkout, Difference, Failure, Item, Spend, Value
 
 PULSE_SECONDS = 0.1
 MAX_ITEM_BYTES = 256 * 1024
@@ -113,6 +113,9 @@ class Workspace(Protocol):
 
     def baseline(self) -> str:
         """A snapshot that `changes` can compare with later, from any process on this machine."""
+
+    def checkout(self) -> Checkout | None:
+        """None outside git."""
 
     def changes(self, baseline: str, snapshot: str) -> Changes:
         """How the newest snapshot differs from the baseline."""

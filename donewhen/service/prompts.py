@@ -52,6 +52,8 @@ def _paragraphs(goal: Goal, turn: RunTurn, book: EvidenceBook, remembers: bool) 
         yield f"{_AUTOMATIC} {_OPENINGS[turn.why]}"
     if turn.retry:
         yield "The last attempt at this turn ended in an error. Carry on from where it stopped."
+    if goal.arrival:
+        yield goal.arrival
     yield f"Goal: {goal.terms.condition}"
     if turn.why == "start" or not remembers:
         yield from _rules(goal)

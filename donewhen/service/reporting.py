@@ -46,7 +46,7 @@ def run_guards(
     results, items = [], []
     try:
         # Before the checks, which run the agent's code and could put the protected files back.
-        tampered = tuple(_tampered(goal, workspace, book))
+        tampered = tuple(tampered_paths(goal, workspace, book))
         for command in goal.terms.checks:
             watch.doing(command)
             run = workspace.run_check(command, goal.policy.check_timeout, watch)
@@ -56,7 +56,7 @@ def run_guards(
             items.append(Item("check", run.output, str(results[-1])))
             watch.saw(items[-1])
         if results:  # and after them, as that code could also alter the files
-            tampered += tuple(_tampered(goal, workspace, book))
+            tampered += tuple(tampered_paths(goal, workspace, book))
         tree, listing, files = _files(goal, workspace, book.ledger())
     except WorkspaceError as error:
         return FailureReport(Failure("needs_fix", book.clean(str(error))))
@@ -83,7 +83,7 @@ def _files(goal: Goal, workspace: Workspace, ledger: Ledger) -> tuple[str, list[
     )
 
 
-def _tampered(goal: Goal, workspace: Workspace, book: EvidenceBook) -> Iterator[str]:
+def tampered_paths(goal: Goal, workspace: Workspace, book: EvidenceBook) -> Iterator[str]:
     if goal.baseline.protected is None:
         return
     before = book.read_manifest(goal.baseline.protected)

@@ -95,6 +95,9 @@ class ScriptedWorkspace:
     def baseline(self) -> str:
         return self.snapshot()
 
+    def checkout(self) -> None:
+        return None
+
     def changes(self, baseline: str, snapshot: str) -> Changes:
         after = self._trees[snapshot]
         before_and_after = (

@@ -1,9 +1,18 @@
 """Commands that change a goal without driving it: pause, clear, edit, take and fork."""
 
+from pathlib import Path
+
 import click
 
 from donewhen.adapters.cli.conditions import condition_from, file_option
-from donewhen.adapters.cli.options import TakesText, goal_to_change, json_option, optional_id, required_id
+from donewhen.adapters.cli.options import (
+    TakesText,
+    goal_to_change,
+    json_option,
+    optional_id,
+    required_id,
+    worktree_option,
+)
 from donewhen.adapters.cli.screen import print_json, summary, tell
 from donewhen.adapters.wiring import App
 from donewhen.domain import commands as c
@@ -12,7 +21,6 @@ from donewhen.domain.errors import Refused
 from donewhen.domain.goal import Goal, Status
 from donewhen.domain.steps import RunTurn
 from donewhen.projections.status import outcome_rows, status_of
-from donewhen.service.goals import new_goal_id
 
 
 @click.command()
@@ -107,7 +115,10 @@ def take(app: App, goal_id: str, as_json: bool) -> None:
 
 
 def take_goal(app: App, goal: Goal) -> Goal:
-    return app.goals.take(goal.id, c.Take(app.new_owner(goal.owner.directory), actor=app.actor))
+    from donewhen.adapters.carry.planning import directory_for
+
+    owner = app.new_owner(directory_for(app, goal, app.directory))
+    return app.goals.take(goal.id, c.Take(owner, actor=app.actor))
 
 
 @click.command(short_help="Make a new Paused goal from any point of another.")
@@ -115,19 +126,26 @@ def take_goal(app: App, goal: Goal) -> Goal:
 @click.option(
     "--at", "version", type=int, metavar="VERSION", help="Fork from this version, as `log` shows it."
 )
+@worktree_option
 @json_option
 @click.pass_obj
-def fork(app: App, goal_id: str, version: int | None, as_json: bool) -> None:
+def fork(app: App, goal_id: str, version: int | None, worktree: Path | None, as_json: bool) -> None:
     """Make a new Paused goal from this one, with its history and counters up to that point.
 
     The parent is untouched, and so are the files. A final goal is forked from its last open version.
 
     \b
     donewhen fork 3fa9 --at 12
+    donewhen fork 3fa9 --at 12 --worktree ../second-try
     """
+    from donewhen.adapters.cli.moving import fork_goal
+
     parent = app.finder.named(goal_id)
-    command = c.Fork(new_goal_id(), app.new_owner(parent.owner.directory), actor=app.actor)
-    child = app.goals.fork(parent.id, command, version)
+    child = fork_goal(app, parent, version, worktree)
     assert child.parent
-    tell(f"Forked from {parent.short_id} at version {child.parent.version}. The files stay as they are now.")
+    if worktree:
+        files = f"Its files are in {child.owner.directory}."
+    else:
+        files = "Resuming it brings its files." if child.awaits_files else "The files stay as they are now."
+    tell(f"Forked from {parent.short_id} at version {child.parent.version}. {files}")
     _show(app, child, as_json)

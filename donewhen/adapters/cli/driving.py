@@ -11,6 +11,7 @@ from donewhen.adapters.cli.options import (
     optional_id,
     parse_flags,
     setting_options,
+    worktree_option,
 )
 from donewhen.adapters.wiring import App
 
@@ -68,12 +69,13 @@ def run(
 @click.command(cls=PassesArgumentsOn)
 @optional_id
 @click.option("--take", is_flag=True, help="First take the goal from the session that owns or drives it.")
+@click.option("--yes", is_flag=True, help="Confirm checks and an agent command that came from elsewhere.")
+@worktree_option
+@click.option("--keep-files", is_flag=True, help="Go on with this folder's files, and not the carried ones.")
 @setting_options
 @_json_output
 @click.pass_obj
-def resume(
-    app: App, /, goal_id: str | None, take: bool, agent_args: tuple[str, ...] | None, **options: Any
-) -> int:
+def resume(app: App, /, goal_id: str | None, agent_args: tuple[str, ...] | None, **options: Any) -> int:
     """Drive a Paused or TurnLimited goal again.
 
     A limit given here is granted on top of what is left. A TurnLimited goal with none given gets its last
@@ -82,11 +84,14 @@ def resume(
     \b
     donewhen resume
     donewhen resume 3fa9 --turns 10 --judge-model claude-sonnet-5-5
+    donewhen resume 3fa9 --take --worktree ../from-the-laptop
     """
+    from donewhen.adapters.carry.planning import Move
     from donewhen.adapters.cli.runs import resume_goal
 
+    move = Move(*map(options.pop, Move._fields))
     flags = _flags(options)
-    return resume_goal(app, goal_to_change(app, goal_id), take, agent_args, flags)
+    return resume_goal(app, goal_to_change(app, goal_id), move, agent_args, flags)
 
 
 def _flags(options: dict[str, Any]) -> dict[str, Any]:

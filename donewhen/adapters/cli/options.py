@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -21,6 +22,12 @@ NO_GOAL_HERE = 'There is no goal in this folder. Set one: donewhen run "CONDITIO
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 optional_id = click.argument("goal_id", metavar="[ID]", required=False)
 required_id = click.argument("goal_id", metavar="ID")
+worktree_option = click.option(
+    "--worktree",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Put the goal's recorded files into this new folder, as a git worktree, and work there.",
+)
 
 
 def goal_to_read(app: App, goal_id: str | None) -> Goal | None:

@@ -2,16 +2,25 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from msgspec.structs import replace
 
 from donewhen.adapters import crews, orders
+from donewhen.adapters.carry.planning import Move, plan_move
+from donewhen.adapters.cli.moving import asking
 from donewhen.adapters.cli.progress import progress_for
+from donewhen.adapters.cli.screen import tell
 from donewhen.adapters.cli.signals import StopRequest
 from donewhen.adapters.wiring import App
 from donewhen.domain.goal import Goal, Status
 from donewhen.domain.values import Crew, Owner, Policy
 from donewhen.service import launch
 from donewhen.service.driver import Rig
+from donewhen.service.goals import require_undriven
+
+if TYPE_CHECKING:
+    from donewhen.adapters.carry.arrival import Arrival
 
 CTRL_C = 130
 EXIT_CODES = {
@@ -41,13 +50,18 @@ def run_new_goal(
 
 
 def resume_goal(
-    app: App, goal: Goal, take: bool, agent_args: tuple[str, ...] | None, flags: dict[str, Any]
+    app: App, goal: Goal, move: Move, agent_args: tuple[str, ...] | None, flags: dict[str, Any]
 ) -> int:
-    owner = app.new_owner(goal.owner.directory) if take else goal.owner
+    directory, arrival = plan_move(app, goal, move, app.actor, app.directory)
+    owner = app.new_owner(directory) if move.take else replace(goal.owner, directory=directory)
     command = orders.resumption(app, goal, flags=flags, owner=owner, actor=app.actor, agent_args=agent_args)
-    if take:
-        goal = orders.take_for(app, goal, owner, command)
-    run = _Run(goal.id, owner, command.crew or goal.crew, command.policy or goal.policy, goal.conversation)
+    crew, policy = command.crew or goal.crew, command.policy or goal.policy
+    if arrival:
+        tell("\n".join(arrival.announcement(same_agent=crew.agent == goal.crew.agent)))
+    if not move.take:
+        require_undriven(goal, goal.fence)
+    goal = orders.take_for(app, goal, owner, command, asking(move.yes))
+    run = _Run(goal.id, owner, crew, policy, goal.conversation, arrival)
     return _drive(app, flags, run, lambda rig: launch.resume(app.goals, goal.id, command, rig))
 
 
@@ -57,6 +71,7 @@ class _Run(NamedTuple):
     crew: Crew
     policy: Policy
     conversation: str | None
+    arrival: "Arrival | None" = None
 
 
 def _drive(app: App, flags: dict[str, Any], run: _Run, go: Callable[[Rig], Goal]) -> int:
@@ -67,7 +82,9 @@ def _drive(app: App, flags: dict[str, Any], run: _Run, go: Callable[[Rig], Goal]
         if neighbour := orders.folder_notice(app, run.owner):
             progress.notice(neighbour)
         try:
-            with app.rig(run.goal_id, run.owner, run.crew, run.conversation, progress, stop.is_set) as rig:
+            with app.rig(
+                run.goal_id, run.owner, run.crew, run.conversation, progress, stop.is_set, arrival=run.arrival
+            ) as rig:
                 goal = go(rig)
         except launch.Interrupted:
             progress.notice("Interrupted before the first step. Nothing was changed.")

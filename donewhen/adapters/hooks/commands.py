@@ -1,9 +1,11 @@
 """What each /donewhen command does, and what it answers."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 from donewhen.adapters import orders
+from donewhen.adapters.carry.planning import Move, plan_move
 from donewhen.adapters.hooks.drives import Drives
 from donewhen.adapters.hooks.history import record_rewinds
 from donewhen.adapters.hooks.screen import Screen, summary
@@ -24,13 +26,13 @@ HELP = """Keep working until checks and a separate judge show that the job is do
   /donewhen pause            start no further turn
   /donewhen resume           carry on; --turns N and the other limits grant more
   /donewhen edit CONDITION   change the condition, and keep the counters
-  /donewhen take ID          bring a goal here from another session
+  /donewhen take ID          bring a goal here from another session or machine
   /donewhen clear            end it (also: stop, off, reset, none, cancel)"""
 RIVAL = "The host's own /goal is active in this session, and the two would pull against each other."
 NO_GOAL = "This session has no goal. Set one: /donewhen CONDITION"
 MOST_OFFERED = 3
 
-_TERMINAL_COMMAND = re.compile(r"(?<=: )donewhen (?=take|resume|clear|pause)")
+_TERMINAL_COMMAND = re.compile(r"(?<=: )donewhen (?=take|resume|clear|pause)(?!.*--worktree)")
 
 
 class Commands:
@@ -120,25 +122,34 @@ class Commands:
         goal = offered or self._named(request)
         if goal.status is Status.ACTIVE and (driven := self._drives.goal) and driven.id == goal.id:
             return headline(goal)
-        owner = seat.owner(goal.owner.directory)
+        move = Move(takes, request.yes, keep_files=request.keep_files)
+        directory, arrival = plan_move(self._app, goal, move, seat.person, seat.window.directory)
+        owner = seat.owner(directory)
         command = orders.resumption(
             self._app, goal, flags=request.flags, owner=owner, actor=seat.person, mode=seat.window.mode
         )
         if takes or (goal.owner.session == seat.session and goal.status is not Status.ACTIVE):
-            self._require_in_reach(goal)
-            goal = orders.take_for(self._app, goal, owner, command)
+            self._require_in_reach(goal, directory)
+            goal = orders.take_for(self._app, goal, owner, command, partial(self._agrees, move.yes))
         if takes and goal.status is Status.ACTIVE:  # another window has this very session open
             goal = goals.send(goal.id, c.Halt(goal.fence, "interrupted"))
         decide(goal, command)
+        if arrival:
+            self._screen.notice("\n".join(arrival.announcement(same_agent=False)))
         seat.window.transcript.read()
-        self._drives.resume(record_rewinds(seat, goal), command)
+        self._drives.resume(record_rewinds(seat, goal), command, arrival)
         if self._drives.is_running:
             return f"Goal {goal.short_id} resumes as soon as the running turn ends."
         return None
 
-    def _require_in_reach(self, goal: Goal) -> None:
-        if not Path(goal.owner.directory).is_relative_to(self._seat.window.directory):
+    def _agrees(self, yes: bool, request: str) -> bool:
+        if yes:
+            self._screen.notice(request)
+        return yes
+
+    def _require_in_reach(self, goal: Goal, directory: str) -> None:
+        if not Path(directory).is_relative_to(self._seat.window.directory):
             raise Refused(
-                f"Goal {goal.short_id} works in {goal.owner.directory}, and this session elsewhere. "
+                f"Goal {goal.short_id} works in {directory}, and this session elsewhere. "
                 "Take it from a session in that folder."
             )

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from donewhen.adapters.hooks.agent import SessionAgent
 from donewhen.adapters.hooks.screen import Screen
@@ -16,6 +16,9 @@ from donewhen.domain.steps import RunTurn
 from donewhen.domain.values import Crew, Owner
 from donewhen.service import launch
 from donewhen.service.driver import Rig
+
+if TYPE_CHECKING:
+    from donewhen.adapters.carry.arrival import Arrival
 
 
 class _Drive(NamedTuple):
@@ -66,10 +69,10 @@ class Drives:
         self._window.remembers = True
         self._supersede()
 
-    def resume(self, goal: Goal, command: c.Resume | c.Prompt) -> None:
+    def resume(self, goal: Goal, command: c.Resume | c.Prompt, arrival: "Arrival | None" = None) -> None:
         crew = command.crew if isinstance(command, c.Resume) and command.crew else goal.crew
         resources = ExitStack()
-        agent, rig = self._rig(goal.id, goal.owner, crew, resources)
+        agent, rig = self._rig(goal.id, goal.owner, crew, resources, arrival)
         run = partial(launch.resume, self._seat.app.goals, goal.id, command, rig)
         self._queue(_Drive(goal.id, agent, resources, run, is_new=False))
         self._window.remembers = goal.conversation == self._seat.session or not goal.turns_used
@@ -121,7 +124,9 @@ class Drives:
         if self._current:
             self._current.agent.superseded = True
 
-    def _rig(self, goal_id: str, owner: Owner, crew: Crew, resources: ExitStack) -> tuple[SessionAgent, Rig]:
+    def _rig(
+        self, goal_id: str, owner: Owner, crew: Crew, resources: ExitStack, arrival: "Arrival | None" = None
+    ) -> tuple[SessionAgent, Rig]:
         app = self._seat.app
         load_prices_meanwhile()
         agent = SessionAgent(
@@ -130,7 +135,7 @@ class Drives:
             self._serve,
             is_active=lambda: app.goals.get(goal_id).status is Status.ACTIVE,
         )
-        rig = app.rig(goal_id, owner, crew, None, self._screen, self._is_interrupted, agent)
+        rig = app.rig(goal_id, owner, crew, None, self._screen, self._is_interrupted, agent, arrival)
         return agent, resources.enter_context(rig)
 
     def _is_interrupted(self) -> bool:

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from donewhen.adapters.processes import Processes
+from donewhen.adapters.workspace.checkout import checkout_of
 from donewhen.adapters.workspace.checks import missing_program, run_check
 from donewhen.adapters.workspace.folder import Folder
 from donewhen.adapters.workspace.git import Git
@@ -14,6 +15,7 @@ from donewhen.adapters.workspace.private import make_private
 from donewhen.adapters.workspace.protection import Protection
 from donewhen.adapters.workspace.trees import GitSnapshots, is_tree
 from donewhen.domain.errors import WorkspaceError
+from donewhen.domain.values import Checkout
 from donewhen.service.ports import Changes, CheckRun, Watch
 
 
@@ -39,6 +41,10 @@ class LocalWorkspace:
     def baseline(self) -> str:
         with self._explained():
             return self._snapshots.baseline()
+
+    def checkout(self) -> Checkout | None:
+        with self._explained():
+            return checkout_of(self._git) if self._snapshots is self._in_git else None
 
     def changes(self, baseline: str, snapshot: str) -> Changes:
         if baseline == snapshot:

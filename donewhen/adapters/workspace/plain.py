@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tempfile
 from pathlib import Path
 
@@ -15,6 +16,11 @@ PREFIX = "files-"
 READ_UP_TO_BYTES = 4 * 1024 * 1024
 
 Manifest = dict[str, str]
+
+
+def is_plain(snapshot: str) -> bool:
+    """A harness names its files as it likes, so a baseline may be neither this nor a tree."""
+    return bool(re.fullmatch(PREFIX + "[0-9a-f]+", snapshot))
 
 
 def manifest_path(private: Path, baseline: str) -> Path:

@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+from donewhen.projections.digests import blobs_of
 from tests.support.cli import User, until
 from tests.support.redis_groups import Cable
 from tests.support.redis_servers import new_namespace, shared_server
@@ -45,6 +46,13 @@ def story(connect, namespace):
     """The only goal's events by name, read without recording anything."""
     log = connect(shared_server().url(namespace), "reader").log
     return lambda: [n.topic for n in log.notifications(0, 1000) if n.topic != "session_pointed"]
+
+
+def evidence_in(log):
+    """Every blob of the only goal."""
+    (goal_id,) = {each.originator_id for each in log.notifications(0, 1000) if each.topic == "goal_set"}
+    digests = blobs_of(record.event for record in log.records(goal_id))
+    return b"".join(log.get_blob(goal_id, digest) for digest in digests).decode(errors="replace")
 
 
 def in_its_turn(laptop, **env):
@@ -120,7 +128,9 @@ def test_in_a_long_outage_the_agent_is_stopped(laptop, cable):
     assert (goal["cause"], goal["turns_used"]) == ("crash", 0)
 
 
-def test_a_turn_that_ended_in_a_long_outage_is_recorded_later(laptop, server, cable, namespace, story):
+def test_a_turn_that_ended_in_a_long_outage_is_recorded_later(
+    laptop, server, cable, namespace, story, connect
+):
     driver, _ = in_its_turn(laptop, DONEWHEN_LEASE_SECONDS="3")
     cable.unplug()
     laptop.release("turn")
@@ -137,7 +147,7 @@ def test_a_turn_that_ended_in_a_long_outage_is_recorded_later(laptop, server, ca
     assert laptop("resume").code == 0
     assert (laptop.scratch / "turns").read_text() == "turn\n"
     assert story().count("turn_ended") == 1
-    assert "all done" in laptop("log", "--evidence", **server).out
+    assert "all done" in evidence_in(connect(server["DONEWHEN_STORE"], "colleague").log)
 
 
 def test_a_driver_and_the_next_command_report_a_restored_backup(laptop, own_server, connect):
@@ -160,7 +170,7 @@ def test_a_driver_and_the_next_command_report_a_restored_backup(laptop, own_serv
     assert laptop("list").err == ""
 
 
-def test_the_password_is_kept_from_the_agent_which_can_still_read_its_status(laptop, own_server):
+def test_the_password_is_kept_from_the_agent_which_can_still_read_its_status(laptop, own_server, connect):
     password = "Tr0ub4dor&3-horse"
     redis = own_server(f"requirepass {password}", password=password)
     laptop.env["DONEWHEN_STORE"] = redis.url().replace("//", f"//:{password}@")
@@ -169,7 +179,7 @@ def test_the_password_is_kept_from_the_agent_which_can_still_read_its_status(lap
     ran = laptop("run", "--check", "env >> ../env; test -e done", "--agent", agent)
     assert ran.code == 0
     assert '"active"' in (laptop.scratch / "status").read_text()
-    evidence = laptop("log", "--evidence").out
+    evidence = evidence_in(connect(laptop.env["DONEWHEN_STORE"], "colleague").log)
     assert "[masked]" in evidence
     files = [laptop.scratch / "env", *laptop.home.rglob("*")]
     texts = [ran.out, ran.err, evidence, *map(str, files)]
