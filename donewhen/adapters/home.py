@@ -1,7 +1,6 @@
 """Where donewhen keeps its files, and who this machine is."""
 
 import os
-import socket
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -19,7 +18,7 @@ class Home(NamedTuple):
         path = self.data / "machine"
         with store_errors(str(self.data)):
             if not path.exists():
-                name = f"{socket.gethostname().partition('.')[0]}-{os.urandom(3).hex()}"
+                name = f"{os.uname().nodename.partition('.')[0]}-{os.urandom(3).hex()}"
                 create_once(path, lambda draft: draft.write_text(name + "\n"))
             return path.read_text().strip()
 

@@ -55,6 +55,11 @@ def with_donewhen(workload: Workload, scratch: Path) -> Trace:
     return _Run(workload).of([str(DONEWHEN), "run", CONDITION, *options, "--", *_ALLOW], scratch)
 
 
+def with_bare_host(workload: Workload, scratch: Path) -> Trace:
+    loop = Path(__file__).with_name("bare_loop.py")
+    return _Run(workload).of([sys.executable, str(loop), str(workload.turns), *_ALLOW], scratch)
+
+
 def with_plugin(workload: Workload, scratch: Path) -> Trace:
     command = f"/donewhen {CONDITION} --judge anthropic --turns {workload.turns + 1}"
     session = 'donewhen install claude && exec claude -p "$@"'
