@@ -90,11 +90,7 @@ class StreamTable(AggregateRecorder):
             "ORDER BY originator_version"
         )
 
-    def insert_events(self, stored_events: Sequence[StoredEvent], **_: Any) -> list[int] | None:
-        self._write(stored_events)
-        return None
-
-    def _write(self, stored_events: Sequence[StoredEvent]) -> list[int]:
+    def insert_events(self, stored_events: Sequence[StoredEvent], **_: Any) -> list[int]:
         rows = [(str(s.originator_id), s.originator_version, s.topic, s.state) for s in stored_events]
         try:
             return self._database.write(self._insert, rows)
@@ -123,9 +119,6 @@ class StreamTable(AggregateRecorder):
 class EventTable(StreamTable, ApplicationRecorder):
     def __init__(self, database: Database) -> None:
         super().__init__(database, "stored_events")
-
-    def insert_events(self, stored_events: Sequence[StoredEvent], **_: Any) -> list[int]:
-        return self._write(stored_events)
 
     def select_notifications(
         self,

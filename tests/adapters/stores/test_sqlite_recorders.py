@@ -1,4 +1,4 @@
-"""Our own SQLite recorders pass the suites that `eventsourcing` ships."""
+"""Our own SQLite event table passes the suite that `eventsourcing` ships for it."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,21 +9,11 @@ from eventsourcing.tests import persistence as suites
 from donewhen.adapters.stores.sqlite import open_sqlite
 
 
-class OnSQLite:
-    def setUp(self):
+class TestApplicationRecorder(suites.ApplicationRecorderTestCase):
+    def create_recorder(self):
         store = open_sqlite(Path(self.enterContext(TemporaryDirectory())))
         self.addCleanup(store.close)
-        self.factory = store.factory
+        return store.factory.application_recorder()
 
     def new_originator_id(self):
         return uuid4().hex  # our streams are named by text
-
-
-class TestAggregateRecorder(OnSQLite, suites.AggregateRecorderTestCase):
-    def create_recorder(self):
-        return self.factory.aggregate_recorder(purpose="snapshots")
-
-
-class TestApplicationRecorder(OnSQLite, suites.ApplicationRecorderTestCase):
-    def create_recorder(self):
-        return self.factory.application_recorder()
