@@ -99,7 +99,7 @@ def test_refusals():
 NOT_BLOBS = """
     actor agent agent_args checks command condition conversation criterion directory evidence host id judge
     judge_model machine message mode model new_results note objection origins protect reason refused session
-    tampered tree goal request
+    tampered tree goal request arrival base error folder head salt
 """
 
 
