@@ -16,6 +16,8 @@ from donewhen.service.ports import Question
 
 Level = Literal["ok", "note", "problem"]
 
+SHORTEST_SOUND_KEY = 16
+
 _SMALLEST_QUESTION = Question(
     "This is a test of the connection.",
     'Reply with {"ok": true}.',
@@ -54,7 +56,26 @@ def store(app: App) -> Finding:
     app.finder.find(limit=1)
     if not os.access(app.home.data, os.W_OK):
         return Finding("problem", f"{app.home.data} cannot be written", "allow that, or set DONEWHEN_HOME")
-    return Finding("ok", str(app.shared or app.home.data))
+    if app.shared is None:
+        return Finding("ok", str(app.home.data))
+    from donewhen.adapters.stores.redis.review import review
+
+    summary, doubts, takes_writes = review(app.shared)
+    if not doubts:
+        return Finding("ok", summary)
+    text = "\n".join([summary, *(f"but {doubt}" for doubt in doubts)])
+    return Finding("note" if takes_writes else "problem", text, "; ".join(doubts.values()))
+
+
+def key(app: App) -> Finding:
+    if app.shared is None:
+        return Finding("ok", "none is needed, as the store is not shared")
+    fix = "set DONEWHEN_KEY to the same long, random passphrase on each machine"
+    if not app.passphrase:
+        return Finding("note", "none, so files and conversations stay on this machine", fix)
+    if len(app.passphrase) < SHORTEST_SOUND_KEY:
+        return Finding("note", "it is short, and whoever can read the store can try guesses offline", fix)
+    return Finding("ok", "files and conversations are carried, encrypted")
 
 
 def judge(app: App) -> Finding:

@@ -27,6 +27,7 @@ def doctor(app: App, as_json: bool) -> int:
     checks: dict[str, checkup.Check] = {
         "settings": checkup.settings,
         "store": checkup.store,
+        "key": checkup.key,
         "judge": checkup.judge,
         "claude": claude.command,
         "plugin": claude.installation,

@@ -3,12 +3,14 @@
 import os
 import shutil
 import subprocess
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import pytest
 
+from donewhen.adapters import checkup
 from donewhen.adapters.stores.redis.address import parse_address
 from donewhen.adapters.stores.redis.review import review
+from donewhen.adapters.wiring import App
 from donewhen.domain.errors import StoreError
 from tests.support.redis_servers import HOST, ROOT, free_port
 from tests.support.stores import set_goal
@@ -28,7 +30,7 @@ def test_the_local_server_is_safe_and_needs_its_password(connect, stack, tmp_pat
             return connect(url)
 
     set_goal(wait_until(connected))
-    assert review(parse_address(url))[1] == {}
+    assert review(parse_address(url)).doubts == {}
     with pytest.raises(StoreError, match="Check the user and password"):
         connect(f"redis://{HOST}:{port}")
 
@@ -70,5 +72,26 @@ def test_a_backup_is_restored_as_the_manual_says(connect, own_server, tmp_path):
     ],
 )
 def test_a_review_says_what_to_confirm_or_change(own_server, lines, options, advice):
-    _, doubts = review(parse_address(own_server(*lines).url() + options))
+    doubts = review(parse_address(own_server(*lines).url() + options)).doubts
     assert [part in fix for part, fix in zip(advice, doubts.values(), strict=True)] == [True] * len(advice)
+
+
+def examine(check, home, **env):
+    with closing(App({"DONEWHEN_HOME": str(home), **env})) as app:
+        return checkup.carry_out(check, app)
+
+
+def test_doctor_reports_on_the_server(own_server, tmp_path):
+    redis = own_server('rename-command CONFIG ""')
+    level, text, fix = examine(checkup.store, tmp_path / "home", DONEWHEN_STORE=redis.url("team"))
+    assert (level, fix) == ("note", "confirm with whoever runs it: appendfsync always")
+    assert f"Redis {redis.client.info()['redis_version']}\nbut it hides" in text
+    unwritable = examine(checkup.store, tmp_path / "home", DONEWHEN_STORE=redis.url("team") + "&replicas=1")
+    assert unwritable.level == "problem"
+    assert "every write fails" in unwritable.text
+
+
+@pytest.mark.parametrize(("key", "level"), [("", "note"), ("hunter2", "note"), ("kD93 nvx0 Plq2 77aZ", "ok")])
+def test_doctor_says_whether_work_is_carried(url, tmp_path, key, level):
+    assert examine(checkup.key, tmp_path, DONEWHEN_STORE=url, DONEWHEN_KEY=key).level == level
+    assert examine(checkup.key, tmp_path, DONEWHEN_KEY=key).level == "ok"
