@@ -18,6 +18,7 @@ __all__ = [
     "fork",
     "parse_command",
     "pause",
+    "receipt",
     "resume",
     "run",
     "run_async",

@@ -13,7 +13,7 @@ from donewhen.domain.decide import decide
 from donewhen.domain.errors import Refused
 from donewhen.domain.evolve import replay
 from donewhen.domain.goal import Goal, Status
-from donewhen.domain.values import Crew, Limits, Owner, Terms
+from donewhen.domain.values import HARNESS, Crew, Limits, Owner, Terms
 from donewhen.service.consent import Agrees
 from donewhen.service.goals import new_goal_id
 from donewhen.service.launch import refuse_secrets
@@ -134,7 +134,7 @@ def _choices_of(goal: Goal, host: str | None, flags: Flags) -> dict[str, Any]:
     choices = {
         name: value
         for name, value in asdict(goal.policy).items()
-        if SETTINGS[name].metadata["flag"] is not None
+        if SETTINGS[name].metadata["flag"] is not None or host == HARNESS  # which can choose them all
     }
     if crews.judge_follows_agent(crew, host or flags.get("agent", crew.agent)):
         return choices

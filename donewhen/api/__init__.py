@@ -4,6 +4,7 @@ from donewhen.api.commands import clear as clear
 from donewhen.api.commands import edit as edit
 from donewhen.api.commands import fork as fork
 from donewhen.api.commands import pause as pause
+from donewhen.api.commands import receipt as receipt
 from donewhen.api.commands import status as status
 from donewhen.api.runs import resume as resume
 from donewhen.api.runs import run as run

@@ -11,6 +11,8 @@ from donewhen.api.values import Result
 from donewhen.domain import commands as c
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import HARNESS, Owner
+from donewhen.projections.receipt_markdown import markdown_of
+from donewhen.service.audit.receipts import issue_receipt
 
 
 def actor_for(app: App, owner: Owner) -> c.Actor:
@@ -55,3 +57,9 @@ def fork(goal_id: str, at: int | None = None) -> Result:
         return app.goals.fork(goal.id, fork_here(app, goal, HARNESS), at)
 
     return _with_goal(goal_id, branch)
+
+
+def receipt(goal_id: str) -> str:
+    """Its outcome and the proof, as Markdown for a pull request."""
+    with closing(App(os.environ)) as app:
+        return markdown_of(issue_receipt(app.goals.log, app.finder.named(goal_id).id))

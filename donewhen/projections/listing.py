@@ -39,9 +39,10 @@ class Listing(View):
         directory: str | None = None,
         since: float | None = None,
         search: str = "",
+        after: str | None = None,
         limit: int | None = None,
     ) -> list[str]:
-        """Goal ids, newest first."""
+        """Goal ids, newest first. With `after`, those that follow that goal."""
         filters: dict[str, Sequence[Any]] = {}
         if prefix:
             filters["id BETWEEN ? AND ?"] = (prefix, prefix + "~")
@@ -53,5 +54,7 @@ class Listing(View):
             filters["created >= ?"] = (since,)
         if search:
             filters["instr(folded_condition, ?)"] = (search.casefold(),)
-        order = f"ORDER BY created DESC LIMIT {limit or -1:d}"
+        if after:
+            filters["(created, id) < (SELECT created, id FROM goals WHERE id = ?)"] = (after,)
+        order = f"ORDER BY created DESC, id DESC LIMIT {limit or -1:d}"
         return [goal_id for (goal_id,) in self._select("id", filters, order)]

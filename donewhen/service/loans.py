@@ -20,9 +20,9 @@ class Loan(NamedTuple):
         return cls(store, goal_id, f"fence-{fence}", seconds)
 
     @classmethod
-    def of_judging(cls, store: Store, goal_id: str, step_id: int, seconds: float) -> Self:
+    def of_judging(cls, store: Store, goal_id: str, seconds: float) -> Self:
         """Whoever holds it asks the judge, so that a repeated report does not pay for a second call."""
-        return cls(store, f"{goal_id}.{step_id}", os.urandom(8).hex(), seconds)
+        return cls(store, f"{goal_id}.judge", os.urandom(8).hex(), seconds)
 
     def take(self) -> bool:
         with self.store.errors():

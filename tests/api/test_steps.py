@@ -32,7 +32,7 @@ def test_tool_results_reach_the_judge_and_its_reason_reaches_the_agent(user):
     assert "Lint was not run." in prompts[1]
     assert "run 2: clean" in user.model.requests("judge")[1].text
     assert [event["version"] for event in events] == list(range(1, result.data["version"] + 1))
-    assert user.status()["id"] == result.id
+    assert donewhen.receipt(result.id) + "\n" == user("receipt", result.id).out
 
 
 def test_a_protected_path_vetoes_success(user):
@@ -95,6 +95,17 @@ def test_a_transient_failure_is_retried_and_uses_no_turn():
     script = iter([lambda turn: Reply(failure=Failure("transient", "Overloaded.")), finish])
     result = donewhen.run(None, lambda turn: next(script)(turn), checks=DONE)
     assert (result.achieved, result.turns_used) == (True, 1)
+
+
+def test_a_resume_keeps_the_options_that_the_goal_was_set_with():
+    def agent(turn):
+        calls.append(turn.number)
+        return Reply(failure=Failure("transient", "Overloaded."))
+
+    calls = []
+    goal = donewhen.run(None, agent, checks=DONE, retries=0)
+    assert donewhen.resume(goal.id).drive(agent).cause == "turn_failed"
+    assert calls == [1, 1]
 
 
 def test_checks_wait_for_background_work():

@@ -57,6 +57,10 @@ class Running:
     def __init__(self, process: subprocess.Popen, out: Path, err: Path) -> None:
         self.process, self._out, self._err = process, out, err
 
+    @property
+    def out(self) -> str:
+        return self._out.read_text()
+
     def wait_for(self, text: str) -> None:
         wait_until(lambda: text in self._out.read_text() + self._err.read_text(), PATIENCE_SECONDS)
 

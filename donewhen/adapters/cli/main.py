@@ -18,6 +18,7 @@ from donewhen.domain.errors import DonewhenError, Refused
 _ON_DEMAND = {
     **dict.fromkeys(["receipt", "verify", "rejudge", "stats"], "auditing"),
     **dict.fromkeys(["export", "import", "forget", "reindex"], "keeping"),
+    "serve": "serving",
 }
 
 

@@ -1,0 +1,1 @@
+"""`donewhen serve`: the JSON API and the web view. It needs the `server` extra."""

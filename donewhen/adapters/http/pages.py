@@ -1,0 +1,173 @@
+"""The web view: a list of goals, a page for each, and logging in."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import parse_qs
+
+from msgspec.structs import replace
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Route
+
+from donewhen.adapters.http import requests as r
+from donewhen.adapters.http.access import SECONDS, Tokens
+from donewhen.adapters.http.charts import charts_of
+from donewhen.adapters.http.operations import Call, Operations, body_of
+from donewhen.adapters.http.reading import find_goals
+from donewhen.adapters.http.rendering import render
+from donewhen.adapters.http.replica import MACHINE, Replica
+from donewhen.domain import commands as c
+from donewhen.domain import events as e
+from donewhen.domain.goal import Goal, Status
+from donewhen.domain.values import Limits
+from donewhen.projections.history import Line, describe
+from donewhen.projections.listing import Listing
+from donewhen.projections.receipt_markdown import CAUTIONS, markdown_of
+from donewhen.service.audit.following import timeline_of
+from donewhen.service.audit.receipts import receipt_at
+from donewhen.service.excerpts import both_ends
+
+COOKIE, LOGIN, LOGOUT = "donewhen", "/login", "/logout"
+MOST_OPEN_GOALS, MOST_MOMENTS, CHECK_OUTPUT_BYTES, LOGIN_BYTES = 200, 300, 16 * 1024, 4096
+
+_VISITOR = c.Actor("person", "web", MACHINE)
+_FINAL: tuple[r.State, ...] = ("achieved", "failed", "cleared")
+
+operation = Operations()
+
+
+class Search(r.Sent, frozen=True):
+    search: str = ""
+    after: r.Name | None = None
+
+
+class Moment(NamedTuple):
+    version: int
+    time: float
+    lines: list[Line]
+
+
+def _page(call: Call, template: str, /, **values: object) -> Response:
+    return render(template, role=call.request.scope["role"], now=call.replica.now(), **values)
+
+
+def _stream(replica: Replica) -> str:
+    """Taken before a page is read, so that nothing can happen unseen in between."""
+    return f"/v1/events?after={replica.goals.log.end()}"
+
+
+@operation("GET", "/")
+def list_page(call: Call, query: Search) -> Response:
+    replica, stream = call.replica, _stream(call.replica)
+    newest = r.ListQuery(search=query.search, limit=MOST_OPEN_GOALS)
+    active, _, more_active = find_goals(replica, replace(newest, state=("active",)))
+    stopped, _, more_stopped = find_goals(replica, replace(newest, state=("paused", "turn_limited")))
+    ended, _, older = find_goals(replica, r.ListQuery(_FINAL, search=query.search, after=query.after))
+    asking = [goal for goal in (*active, *stopped) if _needs_attention(goal)]
+    groups = {
+        "Needs attention": sorted(asking, key=lambda goal: -goal.updated_at),
+        "Active": [goal for goal in active if not _needs_attention(goal)],
+        "Set aside": [goal for goal in stopped if not _needs_attention(goal)],
+        "Ended": ended,
+    }
+    return _page(
+        call,
+        "list.html",
+        stream=stream,
+        groups={"Ended": ended} if query.after else groups,
+        damaged=replica.finder.ask(Listing, Listing.damaged),
+        search=query.search,
+        older=older,
+        most_shown=MOST_OPEN_GOALS if more_active or more_stopped else None,
+    )
+
+
+def _needs_attention(goal: Goal) -> bool:
+    """It has stopped, and not because a person wanted it to."""
+    if goal.status is Status.ACTIVE:
+        return goal.wait is not None and goal.wait.reason == "permission"
+    return goal.cause not in ("user", "forked", "handed_over", "session_closed")
+
+
+@operation("GET", "/goals/{id}")
+def goal_page(call: Call) -> Response:
+    replica, stream = call.replica, _stream(call.replica)
+    goal, moments = call.goal, deque[Moment](maxlen=MOST_MOMENTS)
+    used_by_turn: dict[int, Limits] = {}
+    ancestors = []
+    for entry in timeline_of(replica.goals, goal):
+        event, goal = entry.event, entry.goal
+        used_by_turn[goal.turns_used] = goal.used_at(event.time)
+        if isinstance(event, e.Forked):
+            ancestors.append(event.parent)
+        if lines := list(describe(event, goal)):
+            moments.append(Moment(goal.version, event.time, lines))
+    receipt = receipt_at(replica.goals.log, goal, goal.version)
+    return _page(
+        call,
+        "goal.html",
+        stream=f"{stream}&goal={goal.id}",
+        goal=goal,
+        receipt=receipt,
+        markdown=markdown_of(receipt),
+        cautions=[CAUTIONS[caution].replace("`", "") for caution in receipt.cautions],
+        outputs=dict(zip(goal.terms.checks, _check_outputs(replica, goal), strict=False)),
+        charts=list(charts_of(goal, used_by_turn, replica.now())),
+        moments=moments,
+        ancestors=ancestors,
+        forks=[replica.goals.get(fork) for fork, _ in replica.finder.forks_of(goal.id)],
+    )
+
+
+def _check_outputs(replica: Replica, goal: Goal) -> Iterator[str]:
+    with replica.book(goal.id) as book:
+        for number in () if goal.forgotten else book.ledger().check_items:
+            yield both_ends(book.exhibit(number, goal.tree).item.text, CHECK_OUTPUT_BYTES)
+
+
+@operation("POST", "/goals/{id}/pause")
+def press_pause(call: Call) -> Response:
+    return _press(call, c.Pause(actor=_VISITOR))
+
+
+@operation("POST", "/goals/{id}/clear")
+def press_clear(call: Call) -> Response:
+    return _press(call, c.Clear(actor=_VISITOR))
+
+
+def _press(call: Call, command: c.Command) -> Response:
+    return RedirectResponse(f"/goals/{call.replica.goals.send(call.goal.id, command).id}", 303)
+
+
+def login_page(problem: str = "") -> Response:
+    page = render("login.html", 401, problem=problem)
+    page.headers["WWW-Authenticate"] = "Bearer"
+    return page
+
+
+def error_page(status: int, detail: str) -> Response:
+    return render("error.html", status, status=status, detail=detail)
+
+
+def entrance(tokens: Tokens) -> list[Route]:
+    async def log_in(request: Request) -> Response:
+        if request.method == "POST":
+            form = parse_qs((await body_of(request, LOGIN_BYTES)).decode(errors="replace"))
+            role, problem = tokens.role_of(form.get("token", [""])[0].strip()), "That is not the token."
+        else:
+            code = request.query_params.get("code", "")
+            role, problem = tokens.role_in("link", code), code and "That link has expired, or is not whole."
+        if role is None:
+            return login_page(problem)
+        secure = "https" in (request.scope["scheme"], request.headers.get("origin", "").partition(":")[0])
+        home = RedirectResponse("/", 303)
+        home.set_cookie(COOKIE, tokens.issue("cookie", role), SECONDS["cookie"], secure=secure, httponly=True)
+        return home
+
+    async def log_out(request: Request) -> Response:
+        home = RedirectResponse("/", 303)
+        home.delete_cookie(COOKIE)
+        return home
+
+    return [Route(LOGIN, log_in, methods=["GET", "POST"]), Route(LOGOUT, log_out, methods=["POST"])]

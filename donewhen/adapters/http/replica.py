@@ -1,0 +1,130 @@
+"""One process of the service. All that it holds is a cache, or a connection."""
+
+import asyncio
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import lru_cache, partial
+from typing import TypeVar
+
+from eventsourcing.application import LRUCache
+
+from donewhen.adapters.crews import make_judge
+from donewhen.adapters.http.monitoring import Metrics, log
+from donewhen.adapters.http.problems import NotFound
+from donewhen.adapters.processes import Processes
+from donewhen.adapters.wiring import App
+from donewhen.domain.errors import DonewhenError, Refused
+from donewhen.domain.goal import Status
+from donewhen.domain.values import HARNESS, Crew
+from donewhen.projections.ledger import Ledger
+from donewhen.service.evidence import EvidenceBook
+from donewhen.service.goals import new_goal_id
+from donewhen.service.loans import Loan
+from donewhen.service.log import CACHED_GOALS
+from donewhen.service.outages import Rewound
+from donewhen.service.ports import Judge
+
+T = TypeVar("T")
+
+# Every replica is this one machine, and no real one is: nothing that a caller sets is any machine's own.
+MACHINE = "http"
+MOST_JUDGINGS = 256
+JUDGES_KEPT = 16
+OTHER_THREADS = 64  # judges can never take these, however slow they are
+GRACE_SECONDS = 20.0
+LONGEST_SWEEP_GAP_SECONDS = 5.0
+
+
+class Replica:
+    def __init__(self, app: App) -> None:
+        self.app, self.goals, self.finder, self.masker = app, app.goals, app.finder, app.masker
+        self.lease_seconds = app.settings().lease_seconds
+        self.metrics = Metrics()
+        self._judgings = threading.BoundedSemaphore(MOST_JUDGINGS)
+        self.stopping, self._gives_up_at = threading.Event(), math.inf
+        self.fault: Rewound | None = None
+        self._processes = Processes(new_goal_id())
+        self._judges = lru_cache(JUDGES_KEPT)(partial(make_judge, processes=self._processes, env=app.env))
+        self._ledgers: LRUCache[str, Ledger] = LRUCache(CACHED_GOALS)
+        self._threads = ThreadPoolExecutor(MOST_JUDGINGS + OTHER_THREADS)
+
+    def stop(self) -> None:
+        """A judge call that is under way has been paid for, so it gets some time to finish."""
+        self._gives_up_at = min(self._gives_up_at, time.monotonic() + GRACE_SECONDS)
+        self.stopping.set()
+
+    def close(self) -> None:
+        self._gives_up_at = 0.0
+        self.stopping.set()
+        self._threads.shutdown()
+        self._processes.close()
+
+    async def run(self, work: Callable[..., T], *arguments: object) -> T:
+        """All that touches the store blocks, so it runs beside the event loop."""
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
+        except Rewound as error:  # no cache can be trusted now, and a restart empties them all
+            self.fault = error
+            self.stop()
+            raise
+
+    async def sweep(self) -> None:
+        """Downgrade the goals whose lease has run out, whether or not anybody asks about them."""
+        while not self.stopping.is_set():
+            try:
+                active = await self.run(partial(self.finder.find, states=[Status.ACTIVE]))
+                self.metrics.active_goals.set(len(active))
+            except DonewhenError as error:
+                log("sweep_failed", error=str(error))
+            await asyncio.sleep(min(self.lease_seconds / 2, LONGEST_SWEEP_GAP_SECONDS))
+
+    def now(self) -> float:
+        return self.goals.clock.now()
+
+    def resolve(self, name: str) -> str:
+        """An id, from any unique prefix of it."""
+        if self.goals.log.remembered(name):
+            return name
+        try:
+            goal_id = self.finder.id_of(name)
+        except Refused as refusal:
+            raise NotFound(str(refusal)) from None
+        if not self.goals.log.exists(goal_id):
+            raise NotFound(f"There is no goal {goal_id}.")
+        return goal_id
+
+    @contextmanager
+    def judging(self) -> Iterator[bool]:
+        """Whether a judge may be asked now. It never waits."""
+        if self.stopping.is_set() or not self._judgings.acquire(blocking=False):
+            yield False
+            return
+        try:
+            yield True
+        finally:
+            self._judgings.release()
+
+    def should_stop(self) -> bool:
+        return time.monotonic() >= self._gives_up_at
+
+    def judge_for(self, crew: Crew) -> Judge:
+        """Without the agent and its arguments, which may have come from anywhere and can name programs."""
+        judge = self._judges(Crew(HARNESS, (), crew.judge, crew.judge_model))
+        assert judge is not None
+        return judge
+
+    def loan(self, goal_id: str, fence: int) -> Loan:
+        return Loan.of_goal(self.goals.log.store, goal_id, fence, self.lease_seconds)
+
+    @contextmanager
+    def book(self, goal_id: str) -> Iterator[EvidenceBook]:
+        """A ledger leaves the cache while it is in use, so that no two threads share one."""
+        ledger = Ledger()
+        with suppress(KeyError):
+            ledger = self._ledgers.get(goal_id, evict=True)
+        yield EvidenceBook(self.goals.log, goal_id, self.masker, ledger)
+        self._ledgers.put(goal_id, ledger)
