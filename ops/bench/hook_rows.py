@@ -1,28 +1,16 @@
-"""What the plugin costs: between two turns of a goal, and in a session that has none."""
+"""What the plugin costs a session that has no goal."""
 
 import json
 import subprocess
 import sys
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
 from pathlib import Path
-from statistics import median
 
 from donewhen.adapters.hooks.claude import plugin
 from donewhen.adapters.wiring import App
 from ops.bench.table import Row
 from ops.bench.timing import median_ms
-from ops.bench.workload import Workload, with_goal_command, with_plugin
-
-
-def plugin_pause(scratch: Path) -> Iterator[Row]:
-    """The rivals take turns, so that a busy moment slows them alike."""
-    rounds = [
-        [run(Workload(30), scratch).pauses for run in (with_goal_command, with_plugin)] for _ in range(3)
-    ]
-    peer, ours = (median(chain(*runs)) * 1000 for runs in zip(*rounds, strict=True))
-    yield Row("pause between turns through the plugin, median of 3 x 30 turns", peer, ours, "ms", at_most=3)
 
 
 def idle_hook(scratch: Path) -> Iterator[Row]:
@@ -41,4 +29,4 @@ def idle_hook(scratch: Path) -> Iterator[Row]:
     yield Row("a hook in a session with no goal, against `python -c pass`", peer, ours, "ms", at_most=2)
 
 
-ROWS = {"plugin-pause": plugin_pause, "idle-hook": idle_hook}
+ROWS = {"idle-hook": idle_hook}

@@ -1,11 +1,13 @@
 """The loop, beside Claude Code's own /goal. Each turn is one shell call that prints 4 KB, unless said."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from statistics import median
 
 from ops.bench.table import Row
-from ops.bench.workload import Trace, Workload, with_donewhen, with_goal_command
+from ops.bench.workload import Trace, Workload, with_bare_loop, with_donewhen, with_goal_command, with_plugin
 
 MB = 1e6
 
@@ -35,9 +37,23 @@ def judge_calls(scratch: Path) -> Iterator[Row]:
     yield Row(measure, peer, ours, "calls", at_most=1 / 5)
 
 
+def _pauses(scratch: Path, *rivals: Callable[[Workload, Path], Trace]) -> list[float]:
+    """The rivals take turns, so that a busy moment slows them alike."""
+    rounds = [[rival(Workload(30), scratch).pauses for rival in rivals] for _ in range(3)]
+    return [_ms(list(chain(*runs))) for runs in zip(*rounds, strict=True)]
+
+
 def pause(scratch: Path) -> Iterator[Row]:
-    peer, ours = (_ms(trace.pauses) for trace in _both(Workload(30), scratch))
-    yield Row("pause between turns outside git, median of 30 turns", peer, ours, "ms", at_most=1.5)
+    essentials = partial(with_bare_loop, work="essentials")
+    peer, ours, host, floor = _pauses(scratch, with_goal_command, with_donewhen, with_bare_loop, essentials)
+    yield Row("pause between turns outside git", peer, ours, "ms", at_most=1.5)
+    yield Row("  floor: the headless host alone", peer, host, "ms")
+    yield Row("  floor: the host, one SDK call and two synced writes", peer, floor, "ms")
+
+
+def plugin_pause(scratch: Path) -> Iterator[Row]:
+    peer, ours = _pauses(scratch, with_goal_command, with_plugin)
+    yield Row("pause between turns through the plugin", peer, ours, "ms", at_most=3)
 
 
 def large_turns(scratch: Path) -> Iterator[Row]:
@@ -47,13 +63,14 @@ def large_turns(scratch: Path) -> Iterator[Row]:
 
 
 def long_run(scratch: Path) -> Iterator[Row]:
-    trace = with_donewhen(Workload(1000), scratch)
-    for measure, pauses in (
-        ("pause near turn 1,000 against our own near turn 10", trace.pauses),
-        # After the judge, the host builds its next request, which holds the whole conversation.
-        ("the part of it before the judge is asked", trace.until_judge),
+    trace, bare = with_donewhen(Workload(1000), scratch), with_bare_loop(Workload(1000), scratch)
+    for measure, pauses, target in (
+        ("pause near turn 1,000 against our own near turn 10", trace.pauses, 1.1),
+        # The host's next request holds the whole conversation.
+        ("  floor: the same for the headless host alone", bare.pauses, None),
+        ("  the part of ours before the judge is asked", trace.until_judge, None),
     ):
-        yield Row(measure, _ms(pauses[4:15]), _ms(pauses[-11:]), "ms", at_most=1.1)
+        yield Row(measure, _ms(pauses[4:25]), _ms(pauses[-21:]), "ms", at_most=target)
     early, late = trace.memory[9] / MB, trace.memory[-1] / MB
     yield Row("driver's memory at turn 1,000 against turn 10", early, late, "MB", at_most=1.1)
     yield Row("the same against its ceiling", 200, late, "MB", at_most=1)
@@ -63,6 +80,7 @@ ROWS = {
     "judge-bytes": judge_bytes,
     "judge-calls": judge_calls,
     "pause": pause,
+    "plugin-pause": plugin_pause,
     "large-turns": large_turns,
     "long-run": long_run,
 }

@@ -55,9 +55,9 @@ def with_donewhen(workload: Workload, scratch: Path) -> Trace:
     return _Run(workload).of([str(DONEWHEN), "run", CONDITION, *options, "--", *_ALLOW], scratch)
 
 
-def with_bare_host(workload: Workload, scratch: Path) -> Trace:
+def with_bare_loop(workload: Workload, scratch: Path, work: str = "nothing") -> Trace:
     loop = Path(__file__).with_name("bare_loop.py")
-    return _Run(workload).of([sys.executable, str(loop), str(workload.turns), *_ALLOW], scratch)
+    return _Run(workload).of([sys.executable, str(loop), work, str(workload.turns), *_ALLOW], scratch)
 
 
 def with_plugin(workload: Workload, scratch: Path) -> Trace:
