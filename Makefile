@@ -29,7 +29,7 @@ bench: .venv/.dev .tools/.claude .tools/.redis
 
 FUZZ_SECONDS ?= 60
 fuzz: .venv/.fuzz
-	for parser in grammar stream verdicts; do $(BIN)/python -m ops.fuzz $$parser $(FUZZ_SECONDS) || exit; done
+	for parser in grammar stream verdicts importer; do $(BIN)/python -m ops.fuzz $$parser $(FUZZ_SECONDS) || exit; done
 
 docs: .venv/.dev
 	$(BIN)/python -m ops.generate_docs

@@ -14,7 +14,7 @@ class Listing(View):
     SCHEMA = (
         """CREATE TABLE goals (id TEXT PRIMARY KEY, version INTEGER, created REAL, status TEXT,
             directory TEXT, parent TEXT, parent_version INTEGER, folded_condition TEXT) WITHOUT ROWID""",
-        "CREATE INDEX by_age ON goals (created)",
+        "CREATE INDEX by_age ON goals (created, folded_condition)",  # a search then reads nothing else
         "CREATE INDEX by_status ON goals (status, created)",
         "CREATE INDEX by_directory ON goals (directory, created)",
         "CREATE INDEX by_parent ON goals (parent) WHERE parent IS NOT NULL",

@@ -49,8 +49,9 @@ def tally_of(events: Iterable[e.Event]) -> Tally:
         proof=goal.proof,
         turns=goal.turns_used - start.turns_used,
         seconds=goal.seconds_at(goal.updated_at) - start.seconds,
-        tokens=spend.tokens,
-        usd=None if agent.usd is None else spend.usd,  # the judge's dollars would pass for the whole cost
+        # A part, such as the judge's alone, would pass for the whole.
+        tokens=None if agent.tokens is None or goal.uncounted else spend.tokens,
+        usd=None if agent.usd is None or goal.unpriced else spend.usd,
         stops=dict(stops),
         counts=dict(counts),
     )

@@ -118,7 +118,8 @@ class Log(Application[str]):
         return True
 
     def exists(self, goal_id: str) -> bool:
-        return bool(self._page(goal_id, 0, 1))
+        with self.store.errors():  # not decoded, as a damaged goal exists too
+            return bool(self.recorder.select_events(goal_id, limit=1))
 
     def verify(self, goal_id: str) -> None:
         """Check the whole chain, which a load from a snapshot does not."""

@@ -1,11 +1,22 @@
 """The real executable, a real repository and the real SDK: from a run to a reviewer on another machine."""
 
+import re
+
 from tests.support.cli import agree, verdict
 from tests.support.redis_servers import shared_server
 
 AGENT = (
     "if [ $DONEWHEN_TURN = 1 ]; then echo true > tests/test_a.sh; touch junk; else rm junk; touch fixed; fi"
 )
+
+
+def test_status_imports_none_of_it(user):
+    imported = user("status", PYTHONPROFILEIMPORTTIME="1").err
+    assert "donewhen.service.finding" in imported
+    audit = (
+        r"service\.audit|cli\.(auditing|keeping|story)|projections\.(receipt|stats|tall|timeline|files|legal)"
+    )
+    assert not re.search(audit, imported)
 
 
 def test_a_reviewer_checks_a_run(user):

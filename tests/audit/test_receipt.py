@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 from donewhen.domain.errors import Damaged, Refused
+from donewhen.domain.events import GuardsRan
 from donewhen.domain.values import Limits
 from donewhen.projections import files
 from donewhen.projections.files import (
@@ -18,7 +19,7 @@ from donewhen.projections.files import (
     file_changes,
     listed_files,
 )
-from donewhen.projections.receipt import Check, Cited, Finding, Revision
+from donewhen.projections.receipt import Check, Cited, Finding, Revision, receipt_of
 from donewhen.projections.receipt_markdown import markdown_of
 from donewhen.projections.words import CONTROLS
 from donewhen.service.audit.forgetting import forget
@@ -128,6 +129,17 @@ def test_a_receipt_is_read_back_however_it_was_kept(stage, receipt):
 def test_an_edited_receipt_is_caught(stage, receipt, form):
     assert "has been edited" in str(problems(stage, form(replace(receipt, cautions=()))))
     assert "is missing" in str(problems(stage, form(replace(receipt, version=999))))
+
+
+def test_a_receipt_cannot_escape_comparison_by_naming_another_format(stage, receipt):
+    with pytest.raises(Refused, match="has format 2"):
+        claims_in(markdown_of(replace(receipt, receipt=2, cautions=())).encode())
+
+
+def test_checks_that_a_harness_reported_are_called_out():
+    stage = achieved()
+    events = [replace(each, reported=True) if isinstance(each, GuardsRan) else each for each in stage.history]
+    assert "checks_reported" in receipt_of(events, "", None).cautions
 
 
 def test_a_receipt_outlives_later_events():

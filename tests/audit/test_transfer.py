@@ -14,7 +14,7 @@ from donewhen.adapters.stores.memory import open_memory
 from donewhen.domain import commands as c
 from donewhen.domain import events as e
 from donewhen.domain.errors import Refused, StoreError
-from donewhen.domain.values import Limits, Spend
+from donewhen.domain.values import HARNESS, Crew, Limits, Owner, Spend
 from donewhen.service.audit import export_format, importing
 from donewhen.service.audit.exporting import export_goals, export_store
 from donewhen.service.audit.forgetting import forget
@@ -159,7 +159,11 @@ def forged(kind, change):
 @pytest.mark.parametrize(
     ("kind", "change", "message"),
     [
-        (e.GoalSet, lambda event: replace(event, owner=owner("../../.ssh/config")), "a session"),
+        (
+            e.GoalSet,
+            lambda event: replace(event, owner=Owner("../../.ssh/config", "m", "/", "claude")),
+            "a session",
+        ),
         (e.TurnEnded, lambda event: replace(event, conversation="--dangerously-skip"), "conversation"),
         (e.TurnEnded, lambda event: replace(event, tree="--output=/tmp/x"), "a tree"),
         (e.GoalSet, lambda event: replace(event, owner=owner("s", "/a\0b")), "a folder"),
@@ -175,6 +179,15 @@ def forged(kind, change):
 )
 def test_right_hashes_are_not_enough(kind, change, message):
     assert message in refusal(forged(kind, change))
+
+
+def test_a_harness_may_name_things_as_it_likes():
+    def as_a_harness(event):
+        if isinstance(event, e.GoalSet):
+            return replace(event, crew=Crew(HARNESS, judge="j"), owner=Owner("team/a", "http", "b", HARNESS))
+        return replace(event, tree="Build #7", conversation="/threads/7")
+
+    assert imported(memory(), forged(e.GoalSet | e.TurnEnded, as_a_harness)).new == 1
 
 
 def test_a_goal_goes_over_and_comes_back_further_on(vault, other_vault):

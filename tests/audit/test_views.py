@@ -21,7 +21,18 @@ from donewhen.service.goals import Goals
 from donewhen.service.log import Log
 from donewhen.testing.scripted import FakeClock, Ruling, Turn
 from donewhen.testing.stage import Stage
-from tests.audit.stories import A, B, C, achieved, drawn_export, false_claim, fork, live_through, owner
+from tests.audit.stories import (
+    VERDICT,
+    A,
+    B,
+    C,
+    achieved,
+    drawn_export,
+    false_claim,
+    fork,
+    live_through,
+    owner,
+)
 from tests.audit.vaults import imported
 
 
@@ -122,7 +133,13 @@ def test_only_a_long_catch_up_reports_progress(tmp_path):
 
 def test_figures(tmp_path):
     store = achieved().store
-    unproved = Stage([Turn()], [Ruling("met", cites="agent")], store=store, goal_id=B, clock=FakeClock(1.9e9))
+    unproved = Stage(
+        [Turn()],
+        [Ruling("met", cites="agent", spend=VERDICT)],
+        store=store,
+        goal_id=B,
+        clock=FakeClock(1.9e9),
+    )
     unproved.run(limits=Limits(turns=1), owner=owner("b", "/other"))
     finder = finder_of(store, tmp_path / "views.db")
     stats, damaged = gather_stats(finder, ["project", "month"])
@@ -130,6 +147,7 @@ def test_figures(tmp_path):
     assert (total.goals, total.outcomes["achieved"], total.proofs, damaged) == (2, 1, {"checks": 1}, [])
     assert total.stops == {"turn_limited:turns": 1}
     assert (total.turns, total.usd) == (Spread(2, 3, 1.5, 1.5, 2), Spread(1, *[1.375] * 4))
+    assert total.tokens == Spread(1, *[2030] * 4)  # the other agent counted none
     assert (total.claims, total.overruled_by_guard, total.overruled_for_proof) == (3, 1, 1)
     assert (total.guard_runs, total.vetoes, total.tamperings) == (2, 1, 0)
     assert [(group.by, group.figures.claims) for group in stats.groups] == [

@@ -2,6 +2,8 @@
 
 import json
 
+from tests.fuzz import exports
+
 
 def _lines(*records):
     return "\n".join(map(json.dumps, records))
@@ -18,6 +20,7 @@ _USAGE = {"total_cost_usd": 0.5, "modelUsage": {"m": {"inputTokens": 3}}}
 _MET = '{"criteria":[{"criterion":"a","met":true,"evidence":["E7"]}],"verdict":"met","reason":"ok"}'
 
 SEEDS = {
+    "importer": exports.SEEDS,
     "grammar": [
         "/donewhen clear 3fa9",
         "/goal it's done --turns=3 --tokens 2m --time 1h30m --budget-usd $5",
@@ -57,6 +60,7 @@ SEEDS = {
 
 _JSON = [*'{}[]",:', "null", "true", "NaN", "Infinity", "1e999", "-1", "9" * 30, "\\ud800", "\\u0000"]
 WORDS = {
+    "importer": [*_JSON, *exports.WORDS],
     "grammar": [
         *[
             "status",

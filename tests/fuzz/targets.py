@@ -10,6 +10,7 @@ from donewhen.adapters.agents.claude_tally import Tally
 from donewhen.domain.errors import Refused
 from donewhen.service.grammar import parse_command
 from donewhen.service.verdicts import UnreadableReply, parse_verdict
+from tests.fuzz.exports import importer
 
 
 def grammar(data):
@@ -55,4 +56,4 @@ def verdicts(data):
     assert parse_verdict(msgspec.json.encode(verdict).decode()) == verdict
 
 
-TARGETS = {"grammar": grammar, "stream": stream, "verdicts": verdicts}
+TARGETS = {"grammar": grammar, "stream": stream, "verdicts": verdicts, "importer": importer}

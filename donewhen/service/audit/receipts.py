@@ -61,6 +61,8 @@ def claims_in(data: bytes) -> list[Claim]:
     ] or [_json_claim(text)]
     if not all(claim.id.isascii() and claim.id.isalnum() and claim.version > 0 for claim in claims):
         raise Refused("The receipt does not name a goal and one of its versions.")
+    if unknown := [claim.format for claim in claims if not 1 <= claim.format <= FORMAT]:
+        raise Refused(f"The receipt has format {unknown[0]}, which this donewhen cannot check. Upgrade it.")
     return claims
 
 

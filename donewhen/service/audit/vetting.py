@@ -4,7 +4,7 @@ import re
 
 from donewhen.domain import events as e
 from donewhen.domain.goal import Goal
-from donewhen.domain.values import Spend
+from donewhen.domain.values import HARNESS, Spend
 from donewhen.service.audit.inspection import Flaw
 from donewhen.service.records import Record
 
@@ -18,7 +18,13 @@ _NAME = re.compile(r"[^-./\0-\x1f][^/\0-\x1f]{0,199}")
 
 def vet(record: Record, goal: Goal) -> None:
     event, owner = record.event, goal.owner
-    names = (owner.session, owner.machine, goal.conversation or "none", owner.host or "none")
+    names, tree = [owner.machine, owner.host or "none"], ""
+    # A harness names its sessions, conversations and files as it likes, and no host is ever given those.
+    if owner.host not in (None, HARNESS):
+        names.append(owner.session)
+    if goal.crew.agent != HARNESS:
+        names.append(goal.conversation or "none")
+        tree = event.baseline.tree if isinstance(event, e.GoalSet) else getattr(event, "tree", "")
     spends = (goal.agent_spend, goal.judge_spend, getattr(event, "spend", goal.agent_spend))
     commands = (owner.directory, goal.crew.agent, *goal.crew.agent_args, *goal.terms.checks)
     last_alive = event.last_alive if isinstance(event, e.Paused) else None
@@ -26,7 +32,7 @@ def vet(record: Record, goal: Goal) -> None:
     sound = {
         "an id": _GOAL_ID.fullmatch(goal.id)
         and _GOAL_ID.fullmatch(goal.parent.id if goal.parent else "none"),
-        "a tree": _TREE.fullmatch(goal.tree) and _TREE.fullmatch(getattr(event, "tree", "")),
+        "a tree": _TREE.fullmatch(tree),
         "a session, machine or conversation": all(map(_NAME.fullmatch, names)),
         "a folder or a command": not any("\0" in text for text in commands),
         "a time": all(0 <= time <= LATEST_TIME for time in times),
