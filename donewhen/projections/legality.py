@@ -1,4 +1,7 @@
-"""Whether donewhen could have written a history. Right hashes show only that nobody was careless."""
+"""Whether donewhen could have written a history. Right hashes show only that nobody was careless.
+
+A rule that is tightened after a release must not be held against the histories that came before it.
+"""
 
 from collections.abc import Iterable, Iterator
 

@@ -14,9 +14,10 @@ class Listing(View):
     SCHEMA = (
         """CREATE TABLE goals (id TEXT PRIMARY KEY, version INTEGER, created REAL, status TEXT,
             directory TEXT, parent TEXT, parent_version INTEGER, folded_condition TEXT) WITHOUT ROWID""",
-        "CREATE INDEX by_age ON goals (created, folded_condition)",  # a search then reads nothing else
-        "CREATE INDEX by_status ON goals (status, created)",
-        "CREATE INDEX by_directory ON goals (directory, created)",
+        # Each has every column that is filtered on with it: a scan is ten times slower if it reads the rows.
+        "CREATE INDEX by_age ON goals (created, id, status, directory, folded_condition)",
+        "CREATE INDEX by_status ON goals (status, created, id, directory)",
+        "CREATE INDEX by_directory ON goals (directory, created, id, status)",
         "CREATE INDEX by_parent ON goals (parent) WHERE parent IS NOT NULL",
     )
 
@@ -57,4 +58,4 @@ class Listing(View):
         if after:
             filters["(created, id) < (SELECT created, id FROM goals WHERE id = ?)"] = (after,)
         order = f"ORDER BY created DESC, id DESC LIMIT {limit or -1:d}"
-        return [goal_id for (goal_id,) in self._select("id", filters, order)]
+        return [goal_id for (goal_id,) in self._select("id", filters, order, "by_age" if search else None)]

@@ -134,11 +134,14 @@ class View:
         rows = self._db.execute("SELECT version FROM goals WHERE id = ?", [goal_id]).fetchall()
         return int(rows[0][0]) if rows else -1
 
-    def _select(self, columns: str, filters: Mapping[str, Iterable[Any]], rest: str = "") -> Iterator[Row]:
+    def _select(
+        self, columns: str, filters: Mapping[str, Iterable[Any]], rest: str = "", index: str | None = None
+    ) -> Iterator[Row]:
         """`filters` maps each condition to its values."""
+        table = f"goals INDEXED BY {index}" if index else "goals"
         values = [_as_utf8(value) for given in filters.values() for value in given]
         return self._db.execute(
-            f"SELECT {columns} FROM goals WHERE {' AND '.join(filters) or 1} {rest}", values
+            f"SELECT {columns} FROM {table} WHERE {' AND '.join(filters) or 1} {rest}", values
         )
 
 

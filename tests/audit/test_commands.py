@@ -95,6 +95,8 @@ def test_status_at_a_time(vault, donewhen):
     then = donewhen("status", "aa", "--at", moment(first_check.time), "--json").json
     assert (then["turns_used"], then["activity"]) == (1, "judging")
     assert donewhen("status", "aa", "--at", then["version"], "--json").json == then
+    child = donewhen("fork", "aa", "--at", moment(first_check.time), "--json").json
+    assert child["parent"] == {"id": A, "version": then["version"]}
     fork(stage, B)
     assert donewhen("status", "bb", "--at", "2", "--json").json["id"] == B
     for at, message in (

@@ -45,3 +45,32 @@ def test_a_reviewer_checks_a_run(user):
     assert user("import", "-", stdin=export.encode(), **elsewhere).code == 0
     assert user("export", **elsewhere).out == export
     assert "The receipt holds" in user("verify", "--receipt", "-", stdin=receipt.encode(), **elsewhere).out
+
+
+def test_the_checks_run_again_on_the_judged_files_alone(user):
+    user.commit({".gitignore": "secret\n"})
+    checks = ["--check", "test -e fixed", "--check", "ls secret"]
+    assert user("run", *checks, "--agent", "touch fixed secret").code == 0
+    (user.project / "fixed").unlink()
+    ran = user("verify", "--rerun", "--json")
+    (rerun,) = ran.json["reruns"]
+    assert (ran.code, [check["agrees"] for check in rerun["checks"]]) == (1, [True, False])
+    assert (user.git("status", "--porcelain"), len(user.git("worktree", "list").splitlines())) == ("", 1)
+
+
+def test_imported_checks_run_only_once_confirmed_and_on_carried_files(user):
+    user.commit({"README": ""})
+    key = {"DONEWHEN_KEY": "a long enough passphrase"}
+    here = {"DONEWHEN_STORE": shared_server().url(), **key}
+    runs = user.scratch / "runs"
+    check = f"echo ran >> {runs}; test -e fixed"
+    assert user("run", "--check", check, "--agent", "touch fixed", **here).code == 0
+    receipt, there = user("receipt", **here).out, {"DONEWHEN_HOME": str(user.scratch / "there"), **key}
+    user("import", "-", stdin=user("export", **here).out.encode(), **there)
+    (user.project / "fixed").unlink()
+    runs.unlink()
+    verify = ["verify", "--receipt", "-", "--rerun"]
+    ran = user(*verify, stdin=receipt.encode(), **there)
+    assert (ran.code, "add --yes" in ran.err, runs.exists()) == (2, True, False)
+    ran = user(*verify, "--yes", stdin=receipt.encode(), **there)
+    assert (ran.code, "exited 0, as recorded" in ran.out, runs.exists()) == (0, True, True), ran

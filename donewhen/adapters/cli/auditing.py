@@ -46,9 +46,13 @@ def receipt(app: App, goal_id: str | None, as_json: bool) -> None:
     metavar="FILE",
     help="Also check that the history has this receipt's head, and gives its content. - is stdin.",
 )
+@click.option("--rerun", is_flag=True, help="Also run the checks again, on a clean copy of the judged files.")
+@click.option("--yes", is_flag=True, help="With --rerun: run checks from another machine without asking.")
 @json_option
 @click.pass_obj
-def verify(app: App, goal_id: str | None, receipt: BinaryIO | None, as_json: bool) -> int:
+def verify(
+    app: App, goal_id: str | None, receipt: BinaryIO | None, rerun: bool, yes: bool, as_json: bool
+) -> int:
     """Check hash chains, evidence, snapshots, and that every transition was legal. Exits 1 on damage.
 
     With no ID and no receipt, it checks the whole store. A chain cannot show that its newest events were
@@ -56,9 +60,9 @@ def verify(app: App, goal_id: str | None, receipt: BinaryIO | None, as_json: boo
 
     \b
     donewhen verify
-    donewhen verify --receipt receipt.md
+    donewhen verify --receipt receipt.md --rerun
     """
-    return verify_and_report(app, goal_id, receipt, as_json=as_json)
+    return verify_and_report(app, goal_id, receipt, rerun=rerun, yes=yes, as_json=as_json)
 
 
 @click.command(short_help="Ask another model for a second opinion on what the judge was shown.")

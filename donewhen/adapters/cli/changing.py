@@ -11,6 +11,7 @@ from donewhen.adapters.cli.options import (
     json_option,
     optional_id,
     required_id,
+    version_of,
     worktree_option,
 )
 from donewhen.adapters.cli.screen import print_json, summary, tell
@@ -123,13 +124,11 @@ def take_goal(app: App, goal: Goal) -> Goal:
 
 @click.command(short_help="Make a new Paused goal from any point of another.")
 @required_id
-@click.option(
-    "--at", "version", type=int, metavar="VERSION", help="Fork from this version, as `log` shows it."
-)
+@click.option("--at", metavar="WHEN", help="Fork from this version, as `log` shows it, or from this time.")
 @worktree_option
 @json_option
 @click.pass_obj
-def fork(app: App, goal_id: str, version: int | None, worktree: Path | None, as_json: bool) -> None:
+def fork(app: App, goal_id: str, at: str | None, worktree: Path | None, as_json: bool) -> None:
     """Make a new Paused goal from this one, with its history and counters up to that point.
 
     The parent is untouched, and so are the files. A final goal is forked from its last open version.
@@ -141,7 +140,7 @@ def fork(app: App, goal_id: str, version: int | None, worktree: Path | None, as_
     from donewhen.adapters.cli.moving import fork_goal
 
     parent = app.finder.named(goal_id)
-    child = fork_goal(app, parent, version, worktree)
+    child = fork_goal(app, parent, None if at is None else version_of(app, parent, at), worktree)
     assert child.parent
     if worktree:
         files = f"Its files are in {child.owner.directory}."

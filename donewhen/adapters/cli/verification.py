@@ -15,6 +15,7 @@ from donewhen.domain.goal import Goal
 from donewhen.projections.history import Tone
 from donewhen.projections.words import counted
 from donewhen.service.audit.receipts import MAX_BYTES, Claim, can_compare, claims_in, faults_of
+from donewhen.service.audit.rerunning import Rerun
 from donewhen.service.audit.verifying import Fault, Verifier
 
 MOST_FAULTS = 1000
@@ -31,6 +32,7 @@ class _Findings:
     faults: list[Fault] = field(default_factory=list)
     count: int = 0
     receipts: list[dict[str, object]] = field(default_factory=list)
+    reruns: list[Rerun] = field(default_factory=list)
 
     def say(self, tone: Tone, text: str) -> None:
         if not self.as_json:
@@ -46,14 +48,16 @@ class _Findings:
         return self.count == before
 
 
-def verify_and_report(app: App, prefix: str | None, receipt: BinaryIO | None, *, as_json: bool) -> int:
+def verify_and_report(
+    app: App, prefix: str | None, receipt: BinaryIO | None, *, rerun: bool, yes: bool, as_json: bool
+) -> int:
     verifier, findings = Verifier(app.goals.log), _Findings(as_json)
     sound: list[tuple[Goal, int]] = []
     if receipt:
         for claim in _claims(app, receipt, prefix):
             if goal := _hold_against(app, claim, verifier, findings):
                 sound.append((goal, claim.version))
-    elif prefix is not None:
+    elif prefix is not None or rerun:
         goal_id = existing_goal(app, None).id if prefix is None else app.finder.id_of(prefix)
         if findings.passes(verifier.goal(goal_id)) and verifier.latest:
             sound.append((verifier.latest.goal, verifier.latest.originator_version))
@@ -61,6 +65,10 @@ def verify_and_report(app: App, prefix: str | None, receipt: BinaryIO | None, *,
         findings.passes(verifier.store(bar))
     if not findings.count:
         findings.say("good", _counts(verifier))
+    if rerun:
+        from donewhen.adapters.cli.reruns import rerun_and_show
+
+        findings.reruns = [rerun_and_show(app, goal, version, yes, findings.say) for goal, version in sound]
     return _conclude(verifier, findings)
 
 
@@ -115,15 +123,15 @@ def _counts(verifier: Verifier) -> str:
 
 
 def _conclude(verifier: Verifier, findings: _Findings) -> int:
-    ok = not findings.count
+    ok = not findings.count and all(rerun.agrees for rerun in findings.reruns)
     if findings.as_json:
         counts = {
             name: getattr(verifier, name) for name in ("goals", "events", "blobs", "snapshots", "forgotten")
         }
         faults = {"fault_count": findings.count, "faults": findings.faults}
-        print_json({"ok": ok, **counts, **faults, "receipts": findings.receipts})
+        print_json({"ok": ok, **counts, **faults, "receipts": findings.receipts, "reruns": findings.reruns})
     elif findings.count:
         findings.say("bad", f"Found {counted(findings.count, 'fault')}. The store was left as it is.")
-    elif not findings.receipts:
+    elif not findings.receipts and not findings.reruns:
         findings.say("quiet", _UNPROVED)
     return int(not ok)
