@@ -175,6 +175,11 @@ def forged(kind, change):
             lambda event: replace(event, evidence=replace(event.evidence, origins="cw")),
             "evidence",
         ),
+        (
+            e.TurnEnded,
+            lambda it: replace(it, evidence=replace(it.evidence, files=it.evidence.digest)),
+            "evidence",
+        ),
     ],
 )
 def test_right_hashes_are_not_enough(kind, change, message):

@@ -1,6 +1,7 @@
 """All that can be checked of one history, wherever it is kept: its chain, its legality and its blobs."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 
 from eventsourcing.persistence import StoredEvent
 
@@ -75,15 +76,16 @@ def inspect(
 
 
 def _blob_flaw(record: Record, digests: list[str], fetch: Fetch) -> Flaw | None:
+    """Each must be there, and what is read as items or as a list of files must be one."""
     evidence: Evidence | None = getattr(record.event, "evidence", None)
+    read = lru_cache(1)(fetch)
     for digest in digests:
         try:
+            read(digest)
             if evidence and digest == evidence.digest:
-                items_in(evidence, fetch)
-            elif evidence and digest == evidence.files:
-                files_in(digest, fetch)
-            else:
-                fetch(digest)
+                items_in(evidence, read)
+            if evidence and digest == evidence.files:
+                files_in(digest, read)
         except Damaged:
             return Flaw(record.originator_version, f"has evidence that is missing or altered ({digest[:12]})")
     return None
