@@ -103,7 +103,8 @@ def take_for(app: App, goal: Goal, owner: Owner, resume: c.Resume, agrees: Agree
     take = c.Take(owner, time=app.clock.now(), actor=resume.actor)
     decide(replay(decide(goal, take), goal), replace(resume, time=take.time))
     app.consent.require(goal, resume, agrees)
-    return app.goals.take(goal.id, take)
+    # Taking a goal that is ours already could only take it from someone who has it since.
+    return goal if owner == goal.owner else app.goals.take(goal.id, take)
 
 
 def edit(app: App, condition: str, actor: c.Actor) -> c.Edit:

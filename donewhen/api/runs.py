@@ -101,10 +101,7 @@ def resume(goal_id: str, *, take: bool = False, yes: bool = False, **options: Un
         command = orders.resumption(
             app, goal, flags=flags, owner=driver, actor=actor, mode=options.get("mode")
         )
-        if take:
-            goal = orders.take_for(app, goal, owner, command, lambda request: yes)
-        else:
-            app.consent.require(goal, command, lambda request: yes)
+        goal = orders.take_for(app, goal, owner, command, lambda request: yes)
         if arrival:
             observer.notice("\n".join(arrival.announcement(same_agent=False)))
         crew = command.crew or goal.crew

@@ -203,6 +203,7 @@ class Parcel(Value, frozen=True, omit_defaults=True):
     cargo: tuple[str, ...] = ()
     size: int = 0  # in bytes, of this parcel and all before it
     salt: str | None = None  # None: there was no key, so it holds names and hashes, and no content
+    anew: bool = False  # it needs nothing from any earlier parcel
     left_out: tuple[Part, ...] = ()
     error: str = ""
 

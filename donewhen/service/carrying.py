@@ -14,9 +14,9 @@ NO_KEY = (
     "DONEWHEN_KEY is not set, so only the events and the masked evidence are shared. "
     "Another machine can take this goal, but will not get its files or its conversation."
 )
-OTHER_KEY = (
-    "DONEWHEN_KEY is not what it was for this goal's last turn. "
-    "After the next one, another machine can get only what is carried from then on."
+UNREADABLE = (
+    "What this goal has carried cannot be read: DONEWHEN_KEY has changed, or the store has lost it. "
+    "After the next turn, another machine can get only what is carried from then on."
 )
 _TOO_LARGE = "carrying it would pass carry_limit_mb"
 _LEFT_OUT: dict[Part, str] = {
@@ -70,7 +70,7 @@ def with_parcel(goal: Goal, report: TurnReport, courier: Courier, observer: Obse
 def check_key(goal: Goal, courier: Courier, observer: Observer) -> None:
     """Before a resumed goal's first turn, which also keeps the slow key derivation out of a pause."""
     if goal.parcel and not courier.follows(goal) and goal.parcel.salt:
-        observer.notice(OTHER_KEY)
+        observer.notice(UNREADABLE)
 
 
 def _tell_news(parcel: Parcel, before: Goal | None, observer: Observer) -> None:

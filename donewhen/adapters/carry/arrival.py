@@ -15,7 +15,7 @@ from donewhen.adapters.carry.site import Machine
 from donewhen.adapters.carry.telling import KEEP_FILES
 from donewhen.adapters.carry.transcripts import install
 from donewhen.domain.control import require_remembered
-from donewhen.domain.errors import Refused
+from donewhen.domain.errors import Damaged, Refused
 from donewhen.domain.goal import Goal
 
 
@@ -39,7 +39,7 @@ class Arrival:
         self._from_snapshot = worktree is not None and self._delivery.has_snapshot
         if not (keep_files or self._from_snapshot):
             require_base(site, goal)
-            self._require_key()
+            self._require_readable()
         checkout = goal.baseline.checkout
         self._folder = checkout.folder if checkout and (site.clone or worktree) else ""
         self.directory = (self._worktree or site.root) / self._folder
@@ -61,8 +61,10 @@ class Arrival:
         is_carried = self._delivery.label.work is not None and self._delivery.trail.has_newest("files")
         return self._files is not None and (is_carried or self._from_snapshot)
 
-    def _require_key(self) -> None:
-        if self._delivery.is_locked:
+    def _require_readable(self) -> None:
+        if isinstance(obstacle := self._delivery.obstacle, Damaged):
+            raise Damaged(f"{obstacle} {KEEP_FILES}")
+        if obstacle:
             problem = "is not the key that it was encrypted with" if self._machine.key else "is not set here"
             raise Refused(
                 f"The work of goal {self._goal.short_id} is encrypted, and DONEWHEN_KEY {problem}. "
@@ -118,7 +120,7 @@ class Arrival:
     def announcement(self, *, same_agent: bool = True) -> Iterator[str]:
         """What the person is about to get."""
         goal, work = self._goal, self._delivery.label.work
-        yield f"Goal {goal.short_id} moves {telling.route(goal, self.directory)}."
+        yield f"Goal {goal.short_id} is to move {telling.route(goal, self.directory)}."
         if self._from_snapshot:
             yield "It gets its files as they were last recorded."
         elif self._files and work:

@@ -15,6 +15,7 @@ from donewhen.adapters.carry.site import Machine, Site
 from donewhen.adapters.carry.transcripts import assemble
 from donewhen.adapters.workspace.plain import is_plain, manifest_path
 from donewhen.adapters.workspace.trees import is_tree
+from donewhen.domain.errors import Damaged
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import Checkout
 from donewhen.projections.trail import trail_of
@@ -27,7 +28,8 @@ class Delivery:
         self._machine, self._goal, self._site = machine, goal, site
         self._checkout = goal.baseline.checkout or _NO_CHECKOUT
         self.trail = trail_of(record.event for record in islice(machine.log.records(goal.id), goal.version))
-        self.label, self.is_locked = Label(), False
+        self.label = Label()
+        self.obstacle: WrongKey | Damaged | None = None
         self.has_base = has_base(site, goal)
         self.carried_trees: set[str] = set()
         self._outlines: list[Outline] = []
@@ -35,8 +37,8 @@ class Delivery:
         self._manifest = b""
         try:
             self._unpack()
-        except WrongKey:
-            self.label, self.is_locked = Label(), True
+        except (WrongKey, Damaged) as obstacle:
+            self.label, self._outlines, self.obstacle = Label(), [], obstacle
 
     def _unpack(self) -> None:
         if not (chain := chain_of(self.trail.parcels)):

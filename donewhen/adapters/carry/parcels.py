@@ -1,12 +1,11 @@
 """What a parcel holds, and how it is stored.
 
 A parcel is a small label, which says what all the parcels so far add up to, and the cargo that this one
-adds. A goal's newest parcels that share a salt are a chain, which needs nothing from any earlier parcel.
+adds. A chain runs from a parcel that was packed anew, and needs nothing from any earlier one.
 """
 
 import zlib
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
 from typing import Annotated, TypeVar
 
 import msgspec
@@ -82,7 +81,7 @@ class Cargo(Value, frozen=True, omit_defaults=True):
 
 
 def chain_of(parcels: Sequence[Parcel]) -> list[Parcel]:
-    return list(takewhile(lambda parcel: parcel.salt == parcels[-1].salt, reversed(parcels)))[::-1]
+    return list(parcels[max((at for at, parcel in enumerate(parcels) if parcel.anew), default=0) :])
 
 
 class Shelf:

@@ -16,7 +16,7 @@ from donewhen.adapters.carry.site import Machine, Site
 from donewhen.adapters.carry.transcripts import Transcripts, gained
 from donewhen.adapters.workspace.plain import is_plain, manifest_path
 from donewhen.adapters.workspace.trees import is_tree
-from donewhen.domain.errors import WorkspaceError
+from donewhen.domain.errors import Damaged, WorkspaceError
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import Baseline, Parcel, Part
 from donewhen.service.carrying import Load
@@ -87,7 +87,8 @@ class Sender:
         (digest,), label_size = shelf.put(label, sent.salt)
         self._after = {digest: _Sent(digest, sent.salt, label)}
         size += cargo_size + label_size
-        return Parcel(digest, cargo, size, sent.salt, tuple(packing.left_out), self._mask(packing.error))
+        anew, left_out = sent.digest is None, tuple(packing.left_out)
+        return Parcel(digest, cargo, size, sent.salt, anew, left_out, self._mask(packing.error))
 
     def _pick_up(self, shelf: Shelf, previous: Parcel | None) -> _Sent:
         """Only a parcel that reached the log is built on. It is remembered, so a turn ends with no read."""
@@ -97,10 +98,10 @@ class Sender:
         return self._after[digest]
 
     def _read(self, shelf: Shelf, previous: Parcel | None) -> _Sent:
-        """Under another key, or none, a new chain starts."""
+        """Under another key or none, or after a parcel that the store has lost, a new chain starts."""
         has_key = self._machine.key is not None
         if previous and has_key == (previous.salt is not None):
-            with suppress(WrongKey):
+            with suppress(WrongKey, Damaged):
                 return _Sent(previous.label, previous.salt, shelf.label(previous))
         return _Sent(None, new_salt() if has_key else None, Label())
 

@@ -55,6 +55,8 @@ def status(app: App, goal_id: str | None, at: str | None, as_json: bool) -> None
             print_json(None)
     elif at is None:
         print_status(goal, app.clock.now(), as_json)
+        if not as_json and goal.status.is_open and (machine := goal.owner.machine) != app.machine:
+            tell(f"It belongs to {machine}. To carry on here: donewhen resume {goal.short_id} --take")
     else:
         _print_earlier(app.goals.at(goal.id, version_of(app, goal, at)), goal, as_json)
 

@@ -105,6 +105,15 @@ class TestRefusals:
         with pytest.raises(Damaged, match="missing or out of place"):
             list(shelf.unwrap(chain_of([parcels[0], parcels[2]])))
 
+    def test_work_that_the_store_has_lost_can_be_given_up_and_is_then_carried_anew(self, a, b):
+        a.goals.log.erase_blobs(a.goal.id)
+        with pytest.raises(Damaged, match=r"missing or altered.*--keep-files"):
+            b.plan()
+        b.take(keep_files=True)
+        b.turn("echo mine > mine")
+        a.take(worktree=a.home / "new")
+        assert a.state(a.home / "new") == b.state()
+
     @pytest.mark.parametrize(
         "change", [{"folder": "../beside/"}, {"folder": "/tmp/"}, {"base": "--output=x"}]
     )

@@ -114,6 +114,19 @@ def test_a_folder_outside_git_goes_into_an_empty_one(computer):
     assert b.changes() == a.changes() != ""
 
 
+@pytest.mark.parametrize(
+    "ignoring",
+    ["printf '.env\\nbuild/' > .gitignore", "git init -q; printf '.env\\nbuild/' > .git/info/exclude"],
+    ids=["with no repository", "in one that it made"],
+)
+def test_what_is_ignored_stays_behind_even_for_a_goal_that_was_set_outside_git(computer, ignoring):
+    a, b = computer("a"), computer("b")
+    a.set()
+    a.turn(f"{ignoring}; mkdir build src; echo secret > .env; echo 1 > build/out; echo 2 > src/app.py")
+    b.take()
+    assert b.sh("find . -type f ! -name .gitignore") == "./src/app.py\n"
+
+
 def test_a_repository_that_began_with_no_commit(computer):
     a, b = computer("a"), computer("b")
     a.sh("git init -q; echo one > file")
