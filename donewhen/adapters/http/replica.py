@@ -87,7 +87,7 @@ class Replica:
 
     def resolve(self, name: str) -> str:
         """An id, from any unique prefix of it."""
-        if self.goals.log.remembered(name):
+        if self.goals.log.remembered(name) or (name.isalnum() and self.goals.log.exists(name)):
             return name
         try:
             goal_id = self.finder.id_of(name)
