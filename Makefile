@@ -7,7 +7,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 demo: .venv/.product
 	@$(BIN)/donewhen demo
 
-test: .venv/.dev .tools/.claude .tools/.codex .tools/.redis
+test: .venv/.dev .tools/.claude .tools/.codex .tools/.redis .tools/.chromium
 	$(BIN)/pytest -q -n auto
 
 lint: .venv/.dev
@@ -69,4 +69,8 @@ clean:
 
 .tools/.redis: ops/redis-install.sh
 	ops/redis-install.sh .tools
+	@touch $@
+
+.tools/.chromium: ops/chromium-install.sh
+	ops/chromium-install.sh .tools
 	@touch $@

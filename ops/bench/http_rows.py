@@ -92,7 +92,11 @@ def _row(name: str, scratch: Path, stores: list[str]) -> Row:
         url = Served(user, **ours).url
         served = _open_goals(url)
         with closing(App(peers)) as app, closing(Replica(app)) as replica:
-            times = median_ms(lambda: _in_process(replica, direct), lambda: asyncio.run(_over_http(url, served)), rounds=ROUNDS)
+            times = median_ms(
+                lambda: _in_process(replica, direct),
+                lambda: asyncio.run(_over_http(url, served)),
+                rounds=ROUNDS,
+            )
     rates = (REPORTS_A_ROUND * 1000 / ms for ms in times)
     return Row(f"turn reports over HTTP beside in process, {name}", *rates, "/s", at_least=0.5)
 

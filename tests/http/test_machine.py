@@ -48,7 +48,7 @@ class HttpHarness:
         who = {"session": command.actor.session, "role": command.actor.role}
         match command:
             case c.Set():
-                with mock.patch("donewhen.adapters.orders.new_goal_id", lambda: goal_id):
+                with mock.patch("donewhen.adapters.orders.new_goal_id", return_value=goal_id):
                     self._call("POST", "/v1/goals", _new_goal(command) | who)
             case c.Crash():
                 self._call("DELETE", f"/v1/goals/{goal_id}/lease?fence={command.fence}")
@@ -116,7 +116,7 @@ class HttpHarness:
         return response.json()
 
     def fork(self, goal_id, command, version):
-        with mock.patch.object(changing, "new_goal_id", lambda: command.id):
+        with mock.patch.object(changing, "new_goal_id", return_value=command.id):
             self._call("POST", f"/v1/goals/{goal_id}/fork", {"session": command.owner.session, "at": version})
 
     def kill_driver(self, goal_id):

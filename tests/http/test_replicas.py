@@ -98,7 +98,11 @@ def test_sigterm_finishes_a_judging_ends_the_streams_and_exits_cleanly(user, mod
     token = user("serve", "--print-token").out.strip()
     assert served.url.startswith("http://127.0.0.1:")
     assert (user.home / "token").stat().st_mode & 0o777 == 0o600
-    with Client(served.url, token) as api, ThreadPoolExecutor() as pool, api.stream("GET", "/v1/events") as events:
+    with (
+        Client(served.url, token) as api,
+        ThreadPoolExecutor() as pool,
+        api.stream("GET", "/v1/events") as events,
+    ):
         model.script(judge=[hang])
         reply = pool.submit(api.report, api.set(), checks=ran(0))
         hang.then = agree(model.wait_for("judge", timeout=PATIENCE_SECONDS))
@@ -126,7 +130,11 @@ def test_a_callers_check_needs_confirming_before_this_machine_runs_it(user):
 
 @pytest.mark.parametrize(
     ("args", "env", "words"),
-    [((), {"DONEWHEN_TOKEN": "short"}, "16 or more"), (("--host", ""), {}, "is empty"), ((), {}, "Cannot listen")],
+    [
+        ((), {"DONEWHEN_TOKEN": "short"}, "16 or more"),
+        (("--host", ""), {}, "is empty"),
+        ((), {}, "Cannot listen"),
+    ],
 )
 def test_a_bad_start_is_explained(user, args, env, words):
     with socket.create_server(("127.0.0.1", 0)) as taken:

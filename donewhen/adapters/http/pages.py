@@ -20,6 +20,7 @@ from donewhen.adapters.http.replica import MACHINE, Replica
 from donewhen.domain import commands as c
 from donewhen.domain import events as e
 from donewhen.domain.goal import Goal, Status
+from donewhen.domain.moves import REARMED_BY_PROMPT
 from donewhen.domain.values import Limits
 from donewhen.projections.history import Line, describe
 from donewhen.projections.listing import Listing
@@ -29,7 +30,7 @@ from donewhen.service.audit.receipts import receipt_at
 from donewhen.service.excerpts import both_ends
 
 COOKIE, LOGIN, LOGOUT = "donewhen", "/login", "/logout"
-MOST_OPEN_GOALS, MOST_MOMENTS, CHECK_OUTPUT_BYTES, LOGIN_BYTES = 200, 300, 16 * 1024, 4096
+MOST_OPEN_GOALS, MOST_TURNS, CHECK_OUTPUT_BYTES, LOGIN_BYTES = 200, 50, 16 * 1024, 4096
 
 _VISITOR = c.Actor("person", "web", MACHINE)
 _FINAL: tuple[r.State, ...] = ("achieved", "failed", "cleared")
@@ -93,7 +94,7 @@ def _needs_attention(goal: Goal) -> bool:
 @operation("GET", "/goals/{id}")
 def goal_page(call: Call) -> Response:
     replica, stream = call.replica, _stream(call.replica)
-    goal, moments = call.goal, deque[Moment](maxlen=MOST_MOMENTS)
+    goal, turns = call.goal, deque[list[Moment]]([[]], maxlen=MOST_TURNS)
     used_by_turn: dict[int, Limits] = {}
     ancestors = []
     for entry in timeline_of(replica.goals, goal):
@@ -101,8 +102,10 @@ def goal_page(call: Call) -> Response:
         used_by_turn[goal.turns_used] = goal.used_at(event.time)
         if isinstance(event, e.Forked):
             ancestors.append(event.parent)
+        if isinstance(event, e.TurnStarted):
+            turns.append([])
         if lines := list(describe(event, goal)):
-            moments.append(Moment(goal.version, event.time, lines))
+            turns[-1].append(Moment(goal.version, event.time, lines))
     receipt = receipt_at(replica.goals.log, goal, goal.version)
     return _page(
         call,
@@ -114,7 +117,8 @@ def goal_page(call: Call) -> Response:
         cautions=[CAUTIONS[caution].replace("`", "") for caution in receipt.cautions],
         outputs=dict(zip(goal.terms.checks, _check_outputs(replica, goal), strict=False)),
         charts=list(charts_of(goal, used_by_turn, replica.now())),
-        moments=moments,
+        turns=turns,
+        may_carry_on=goal.cause in REARMED_BY_PROMPT and goal.status is Status.PAUSED,
         ancestors=ancestors,
         forks=[replica.goals.get(fork) for fork, _ in replica.finder.forks_of(goal.id)],
     )
