@@ -14,6 +14,7 @@ from donewhen.projections.moments import Moment, first_moment
 _DAY = 24 * 3600.0
 _STEPS = (e.TurnStarted, e.GuardsStarted, e.JudgingStarted)
 _BOOKKEEPING = (e.Spent, e.TurnEnded, e.StaleReport, e.ModeSwitched, e.Forgotten)
+_SPEND = ("agent_spend", "judge_spend", "unpriced")
 _KEPT_WHEN_FINAL = ("status", "cause", "proof", "reason", "terms", "limits", "owner", "fence", "seconds")
 _KEPT_BY_A_FORK = ("terms", "revision", "limits", "turns_used", "agent_spend", "judge_spend", "tree", "items")
 
@@ -129,7 +130,7 @@ def stale_input_changes_nothing(goal: Goal, command: c.Command, events: Sequence
             return
     if stale and events:
         after, me = replay(events, goal), stale_input_changes_nothing
-        changed = _differing(goal, after) - {"version", "updated_at", "agent_spend", "judge_spend"}
+        changed = _differing(goal, after) - {"version", "updated_at", *_SPEND}
         _require(changed <= {"abandoned"}, me, f"{command} changed {sorted(changed)}")
         _require(len(after.abandoned) == len(goal.abandoned) - 1, me, f"{command} could be charged twice")
 
