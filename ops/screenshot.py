@@ -1,6 +1,6 @@
 """python -m ops.screenshot [FOLDER]
 
-Draws docs/web.png from made-up goals. With a FOLDER, it draws every page there: light, dark and narrow.
+Draws the manual's screenshots from made-up goals. With a FOLDER: every page, light, dark and narrow.
 """
 
 import sys
@@ -10,21 +10,24 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import msgspec
+from playwright.sync_api import expect
 
 from donewhen.domain.values import Criterion, Spend, Verdict
 from donewhen.service.ports import Answer
 from donewhen.service.views import shown_in
 from donewhen.testing import FakeClock
 from tests.support.browser import chromium, log_in
+from tests.support.manual import DOCS
 from tests.support.service import Service, ran
 
 PYTEST = "pytest -q tests/auth"
 FAILING = (
     "FAILED tests/auth/test_refresh.py::test_expired_token - assert 500 == 401\n1 failed, 41 passed in 3.2s"
 )
+IN_THE_MANUAL = {("full", "light"): "web.png", ("goal", "dark"): "web-goal.png"}
 LOOKS = {
-    "light": {"viewport": {"width": 1100, "height": 760}},
-    "dark": {"viewport": {"width": 1100, "height": 760}, "color_scheme": "dark"},
+    "light": {"viewport": {"width": 1100, "height": 740}},
+    "dark": {"viewport": {"width": 1100, "height": 1066}, "color_scheme": "dark"},
     "phone": {"viewport": {"width": 375, "height": 760}},
 }
 
@@ -90,9 +93,14 @@ def main(folder: Path | None) -> None:
         pages = {look: browser.new_page(**options) for look, options in LOOKS.items()}
 
         def draw(name: str, path: str) -> None:
-            for look, page in pages.items() if folder else ():
+            for look, page in pages.items():
                 page.goto(service.url + path)
-                page.screenshot(path=folder / f"{name}-{look}.png", full_page=True)
+                if name != "login":
+                    expect(page.get_by_role("status")).to_have_text("Live")
+                if folder:
+                    page.screenshot(path=folder / f"{name}-{look}.png", full_page=True)
+                elif file := IN_THE_MANUAL.get((name, look)):
+                    page.screenshot(path=DOCS / file)
 
         draw("login", "/")
         for page in pages.values():
@@ -100,9 +108,6 @@ def main(folder: Path | None) -> None:
         draw("empty", "/")
         for name, path in fill(service, clock).items():
             draw(name, path)
-        if not folder:
-            log_in(pages["light"], service)
-            pages["light"].screenshot(path=Path(__file__).parents[1] / "docs" / "web.png")
 
 
 if __name__ == "__main__":

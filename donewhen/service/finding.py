@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -58,7 +58,8 @@ class Finder:
         def question(listing: Listing) -> list[str]:
             if filters.get("states"):  # a goal whose driver has died is not Active, whatever it last said
                 for goal_id in listing.find(states=[Status.ACTIVE]):
-                    self._goals.look(goal_id)
+                    with suppress(Damaged):  # whoever shows that goal reports it
+                        self._goals.look(goal_id)
                 listing.catch_up()
             return listing.find(**filters)
 

@@ -134,7 +134,7 @@ class Settings:
     lease_seconds: float = _setting(
         30.0,
         _lease_seconds,
-        "With Redis: how long a silent driver keeps its goal, and how long an outage is ridden out.",
+        "With Redis or over HTTP: how long a silent driver keeps its goal, or an outage is ridden out.",
     )
     carry_limit_mb: float = _setting(
         100.0, parse_number, "The most that one goal may carry through a shared store, in MB, compressed."

@@ -2,12 +2,14 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from itertools import islice
 
 import pytest
 
 from donewhen.adapters.http.operations import MAX_BODY_BYTES
-from tests.support.service import ran, ruling
+from tests.support.service import Service, ran, ruling
+from tests.support.stores import SQLiteSite
 
 GOAL = {"condition": "it works", "checks": ["true"]}
 
@@ -133,6 +135,22 @@ def test_a_problem_names_its_cause_and_changes_nothing(api, method, path, conten
 
 def test_a_body_that_an_editor_saved_with_a_byte_order_mark_works(api):
     assert api.post("/v1/goals", content=json.dumps(GOAL).encode("utf-8-sig")).status_code == 201
+
+
+def test_a_damaged_goal_is_reported_and_hides_no_other(tmp_path):
+    with closing(Service(tmp_path)) as service:
+        broken, sound = (service.client.set(condition)["goal"]["id"] for condition in ("broken", "sound"))
+        assert len(ids(service.client.ok("GET", "/v1/goals"))) == 2  # both are now in the index
+    SQLiteSite(tmp_path).rewrite(
+        lambda rows: [(*row[:3], row[3].replace(b"broken", b"mended")) for row in rows]
+    )
+    with closing(Service(tmp_path)) as service:
+        api = service.client
+        assert api.get(f"/v1/goals/{broken}").json()["code"] == "damaged"
+        assert not api.ok("GET", f"/v1/goals/{broken}/verification")["sound"]
+        page = api.ok("GET", "/v1/goals")
+        assert (ids(page), page["damaged"]) == ([sound], [broken])
+        assert f"Goal {broken} is damaged" in api.get("/").text
 
 
 def messages(response):

@@ -14,8 +14,8 @@ import pytest
 
 from donewhen.adapters.wiring import App
 from tests.support.cli import PATIENCE_SECONDS, agree
-from tests.support.redis_servers import shared_server
-from tests.support.service import Client, Served, ran
+from tests.support.redis_servers import RedisServer, shared_server
+from tests.support.service import Client, Served, Service, ran
 from tests.support.stub_model import TOKENS_PER_REPLY, Hang
 from tests.support.waiting import wait_until
 
@@ -91,6 +91,34 @@ def test_replicas_downgrade_a_silent_harness_once_though_nobody_asks(user):
         goal = api.set(None)
         wait_until(lambda: app.goals.get(goal["goal"]["id"]).cause == "crash")  # `get` records nothing
         assert [event["type"] for event in api.read(goal, "/log")["events"]].count("paused") == 1
+
+
+def test_an_outage_fails_the_health_check_and_loses_no_report(tmp_path):
+    with (
+        RedisServer(tmp_path / "redis") as redis,
+        closing(
+            Service(tmp_path / "home", DONEWHEN_STORE=redis.url(), DONEWHEN_LEASE_SECONDS="600")
+        ) as service,
+        ThreadPoolExecutor() as pool,
+    ):
+        api, turn = service.client, service.client.set()
+        redis.kill()
+        reply = pool.submit(api.report, turn, checks=ran(0))
+        health = api.get("/healthz")
+        redis.start()
+        assert (health.status_code, redis.address in health.text) == (503, False)
+        assert reply.result()["goal"]["status"] == "achieved"
+
+
+def test_a_replica_exits_when_the_store_has_lost_what_it_has_seen(user, tmp_path):
+    with RedisServer(tmp_path / "redis") as redis:
+        served = Served(user, DONEWHEN_STORE=redis.url())
+        with Client(served.url) as api:
+            turn = api.set(None)
+            redis.client.flushall()
+            with pytest.raises(AssertionError, match="unavailable"):
+                api.report(turn, checks=ran(0))
+        assert served.running.finish().code == 1
 
 
 def test_sigterm_finishes_a_judging_ends_the_streams_and_exits_cleanly(user, model):

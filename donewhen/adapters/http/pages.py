@@ -62,25 +62,28 @@ def _stream(replica: Replica) -> str:
 def list_page(call: Call, query: Search) -> Response:
     replica, stream = call.replica, _stream(call.replica)
     newest = r.ListQuery(search=query.search, limit=MOST_OPEN_GOALS)
-    active, _, more_active = find_goals(replica, replace(newest, state=("active",)))
-    stopped, _, more_stopped = find_goals(replica, replace(newest, state=("paused", "turn_limited")))
-    ended, _, older = find_goals(replica, r.ListQuery(_FINAL, search=query.search, after=query.after))
-    asking = [goal for goal in (*active, *stopped) if _needs_attention(goal)]
+    active, stopped, ended = found = (
+        find_goals(replica, replace(newest, state=("active",))),
+        find_goals(replica, replace(newest, state=("paused", "turn_limited"))),
+        find_goals(replica, r.ListQuery(_FINAL, search=query.search, after=query.after)),
+    )
+    damaged = set(replica.finder.ask(Listing, Listing.damaged)).union(*(page.damaged for page in found))
+    asking = [goal for goal in (*active.goals, *stopped.goals) if _needs_attention(goal)]
     groups = {
         "Needs attention": sorted(asking, key=lambda goal: -goal.updated_at),
-        "Active": [goal for goal in active if not _needs_attention(goal)],
-        "Set aside": [goal for goal in stopped if not _needs_attention(goal)],
-        "Ended": ended,
+        "Active": [goal for goal in active.goals if not _needs_attention(goal)],
+        "Set aside": [goal for goal in stopped.goals if not _needs_attention(goal)],
+        "Ended": ended.goals,
     }
     return _page(
         call,
         "list.html",
         stream=stream,
-        groups={"Ended": ended} if query.after else groups,
-        damaged=replica.finder.ask(Listing, Listing.damaged),
+        groups={"Ended": ended.goals} if query.after else groups,
+        damaged=sorted(damaged),
         search=query.search,
-        older=older,
-        most_shown=MOST_OPEN_GOALS if more_active or more_stopped else None,
+        older=ended.following,
+        most_shown=MOST_OPEN_GOALS if active.following or stopped.following else None,
     )
 
 

@@ -32,7 +32,7 @@ class Leased(Refused):
     """Its last driver has yet to let go, so the same request may work soon."""
 
 
-_KINDS: dict[type[DonewhenError], tuple[int, str]] = {
+KINDS: dict[type[DonewhenError], tuple[int, str]] = {
     Invalid: (422, "invalid"),
     KeyReused: (422, "key_reused"),
     NotFound: (404, "not_found"),
@@ -47,7 +47,7 @@ _KINDS: dict[type[DonewhenError], tuple[int, str]] = {
 
 
 def kind_of(error: DonewhenError) -> tuple[int, str]:
-    return next(kind for base, kind in _KINDS.items() if isinstance(error, base))
+    return next(kind for base, kind in KINDS.items() if isinstance(error, base))
 
 
 def problem(status: int, code: str, detail: str, headers: dict[str, str] | None = None) -> Response:

@@ -1,7 +1,7 @@
 """The operations that show goals."""
 
 from itertools import islice
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from donewhen.adapters.http import replies
 from donewhen.adapters.http import requests as r
@@ -19,8 +19,13 @@ from donewhen.service.grammar import parse_command
 operation = Operations()
 
 
-def find_goals(replica: Replica, query: r.ListQuery) -> tuple[list[Goal], list[str], str | None]:
-    """One page: its goals, the ids of those that are damaged, and where the next page starts."""
+class Found(NamedTuple):
+    goals: list[Goal]
+    damaged: list[str]
+    following: str | None  # the next page starts after this goal
+
+
+def find_goals(replica: Replica, query: r.ListQuery) -> Found:
     found = replica.finder.find(
         states=[*query.state, *(OPEN_STATES if "open" in query.state else ())],
         directory=query.project and folder_of(query.project),
@@ -35,7 +40,7 @@ def find_goals(replica: Replica, query: r.ListQuery) -> tuple[list[Goal], list[s
             goals.append(replica.goals.look(goal_id))
         except Damaged:
             damaged.append(goal_id)
-    return goals, damaged, found[-2] if len(found) > query.limit else None
+    return Found(goals, damaged, found[-2] if len(found) > query.limit else None)
 
 
 @operation("GET", "/v1/goals")

@@ -36,8 +36,10 @@ operation = Operations()
 @operation("GET", "/healthz")
 def check_health(call: Call) -> Health:
     """Whether this replica can reach the store. It alone needs no token."""
+    events = call.replica.goals.log
     try:
-        call.replica.goals.log.end()
+        with events.store.hurried():
+            events.end()
     except DonewhenError as error:
         log("unhealthy", error=str(error))
         raise DonewhenError("The store cannot be reached.") from None  # without saying where it is
