@@ -1,6 +1,7 @@
 """Small independent checks that donewhen can work here. `cli/doctor.py` lists them."""
 
 import os
+import shutil
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
@@ -10,6 +11,7 @@ from donewhen.adapters.hooks.markers import sessions_folder
 from donewhen.adapters.processes import Processes
 from donewhen.adapters.wiring import App
 from donewhen.domain.errors import DonewhenError
+from donewhen.projections.hosts import WORDS
 from donewhen.projections.words import moment
 from donewhen.service.goals import new_goal_id
 from donewhen.service.ports import Question
@@ -92,6 +94,13 @@ def judge(app: App) -> Finding:
         fix = "see to that, or choose another with DONEWHEN_JUDGE and DONEWHEN_JUDGE_MODEL"
         return Finding("problem", f"{name} gave no answer: {answer.failure.message}", fix)
     return Finding("ok", f"{name} answers")
+
+
+def command(host: str, app: App) -> Finding:
+    if path := shutil.which(host, path=app.env.get("PATH")):
+        return Finding("ok", path)
+    fix = f'install {WORDS[host].title}, or run goals with --agent "COMMAND"'
+    return Finding("note", f"{host} is not on PATH", fix)
 
 
 def faults(app: App) -> Finding:

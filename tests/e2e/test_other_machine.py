@@ -6,8 +6,9 @@ import pytest
 
 from tests.support.claude_code import ClaudeUser
 from tests.support.cli import ALLOW_BASH, CHEAP_JUDGE, User, agree, until
+from tests.support.hosts import codex_environment
 from tests.support.redis_servers import shared_server
-from tests.support.stub_model import Say, bash
+from tests.support.stub_model import TOKENS_PER_REPLY, Say, bash
 from tests.support.terminal import Terminal
 from tests.support.waiting import wait_until
 
@@ -94,6 +95,23 @@ def test_a_machine_killed_in_turn_3_is_continued_by_another_in_the_same_conversa
     told = [each for each in story if each in (1, 2, 3, "crash", "taken", "resumed", "achieved")]
     assert told == [1, 1, 2, 2, 3, "crash", "taken", "resumed", 3, 3, "achieved"]
     assert a("log", goal["id"], "--json").json_lines == events
+
+
+def test_a_codex_thread_goes_on_at_another_machine_and_comes_back(machines, model):
+    a, b = machines
+    for user in machines:
+        user.env |= codex_environment(user.scratch, model.url)
+    model.script(agent=[Say("Remember quince."), Say("Remember medlar."), bash("touch done"), Say("Done.")])
+    codex = ("--agent", "codex", "--turns", "1", "--json", "--", "--sandbox", "danger-full-access")
+
+    goal = a("run", "--check", "test -e done", *codex).json["id"]
+    there = b("resume", goal, "--take", "--yes", "--json")
+    back = a("resume", goal, "--take", "--yes", "--json")
+
+    assert (there.code, back.code, back.json["tokens"]["agent"]) == (4, 0, 4 * TOKENS_PER_REPLY)
+    _, second, third, _ = model.requests("agent")
+    assert "quince" in second.text.removesuffix(second.news)
+    assert all(word in third.text.removesuffix(third.news) for word in ("quince", "medlar"))
 
 
 def test_a_refused_resume_takes_nothing_and_a_worktree_gets_past_local_changes(machines):

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from donewhen.adapters import checkup
-from donewhen.adapters.hooks.claude import checks
+from donewhen.adapters.hooks.claude import checks, plugin
 from donewhen.adapters.wiring import App
 from tests.support.claude_code import UNTIL_DONE, turns
 from tests.support.cli import until
@@ -124,7 +124,7 @@ def test_doctor_passes_a_sound_installation(user, model):
 
 
 def test_doctor_notices_another_home(user):
-    assert checks.installation(App(user.env | {"DONEWHEN_HOME": "/elsewhere"})).level == "problem"
+    assert plugin.check(App(user.env | {"DONEWHEN_HOME": "/elsewhere"})).level == "problem"
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ UNTIL_DONE = '/donewhen --check "test -e done"'
 class Conversation:
     """One session. Its goal is read in this process, which is far cheaper than running `donewhen status`."""
 
-    def __init__(self, user: "ClaudeUser", session: str) -> None:
+    def __init__(self, user: "HostUser", session: str) -> None:
         self.user, self.session = user, session
 
     def _read(self, what):
@@ -170,7 +170,37 @@ class Interactive(Conversation, Terminal):
         wait_until(lambda: text in (self.indicator or ""), every=0.05)
 
 
-class ClaudeUser(User):
+class HostUser(User):
+    """One who works inside any host."""
+
+    def __init__(self, scratch: Path, model) -> None:
+        super().__init__(scratch, model)
+        self._windows: list = []
+
+    def drivers(self) -> list[psutil.Process]:
+        """Those of this home, which work in its sessions folder."""
+        everything = psutil.process_iter(["cmdline", "cwd"])
+        ours = (process for process in everything if process.info["cwd"] == str(self.home / "sessions"))
+        return [process for process in ours if "donewhen.adapters.hooks" in (process.info["cmdline"] or ())]
+
+    @property
+    def faults(self) -> str:
+        log = self.home / "sessions" / "faults.log"
+        return log.read_text() if log.exists() else ""
+
+    def close(self) -> None:
+        for window in self._windows:
+            with suppress(psutil.Error):
+                shells = psutil.Process(window.process.pid).children(recursive=True)
+                for process in [window.process, *shells]:
+                    with suppress(psutil.Error):
+                        process.kill()
+            window.close()
+        super().close()
+        wait_until(lambda: not self.drivers(), every=0.05)
+
+
+class ClaudeUser(HostUser):
     def __init__(self, scratch: Path, model) -> None:
         super().__init__(scratch, model)
         self.config = Path(self.env["CLAUDE_CONFIG_DIR"])
@@ -182,7 +212,6 @@ class ClaudeUser(User):
             "projects": {str(self.project): {"hasTrustDialogAccepted": True}},
         }
         (self.config / ".claude.json").write_text(json.dumps(seen_it_all))
-        self._windows: list[Headless | Interactive] = []
         self.install()
 
     def install(self) -> None:
@@ -222,28 +251,6 @@ class ClaudeUser(User):
             timeout=PATIENCE_SECONDS,
         )
         return Conversation(self, session), ran.stdout + ran.stderr
-
-    def drivers(self) -> list[psutil.Process]:
-        """Those of this home, which work in its sessions folder."""
-        everything = psutil.process_iter(["cmdline", "cwd"])
-        ours = (process for process in everything if process.info["cwd"] == str(self.home / "sessions"))
-        return [process for process in ours if "donewhen.adapters.hooks" in (process.info["cmdline"] or ())]
-
-    @property
-    def faults(self) -> str:
-        log = self.home / "sessions" / "faults.log"
-        return log.read_text() if log.exists() else ""
-
-    def close(self) -> None:
-        for window in self._windows:
-            with suppress(psutil.Error):
-                shells = psutil.Process(window.process.pid).children(recursive=True)
-                for process in [window.process, *shells]:
-                    with suppress(psutil.Error):
-                        process.kill()
-            window.close()
-        super().close()
-        wait_until(lambda: not self.drivers(), every=0.05)
 
 
 def turns(*commands: str | Call):

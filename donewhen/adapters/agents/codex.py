@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from donewhen.adapters.agents.claude_errors import cannot_start, exited
 from donewhen.adapters.agents.claude_stream import Json
 from donewhen.adapters.agents.codex_items import shell_title
-from donewhen.adapters.agents.codex_rollout import Rollout
+from donewhen.adapters.agents.codex_rollout import NO_ROLLOUT, Rollout
 from donewhen.adapters.agents.codex_setup import AUTO_MODE, chooses_sandbox
 from donewhen.adapters.agents.codex_threads import rollout_of
 from donewhen.adapters.home import find_home
@@ -20,7 +20,6 @@ from donewhen.domain.values import Failure
 from donewhen.service.ports import TurnRequest, TurnResult, TurnWatch, Watch
 
 _HEADLESS = ("--json", "--skip-git-repo-check")
-_NO_ROLLOUT = "Codex keeps no record of its work under --ephemeral, so there would be no evidence. Drop it."
 
 
 class CodexAgent:
@@ -46,7 +45,7 @@ class CodexAgent:
 
     def take_turn(self, request: TurnRequest, watch: TurnWatch) -> TurnResult:
         if "--ephemeral" in self._args:
-            return TurnResult(failure=Failure("needs_fix", _NO_ROLLOUT))
+            return TurnResult(failure=Failure("needs_fix", NO_ROLLOUT))
         if not rollout_of(self._thread, self._env):
             self._thread = self._rollout = None
         if rollout := self._found_rollout():

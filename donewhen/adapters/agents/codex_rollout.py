@@ -17,6 +17,8 @@ from donewhen.adapters.tail import Tail
 from donewhen.domain.values import Failure, Item, Spend
 from donewhen.service.ports import TurnResult, TurnWatch
 
+NO_ROLLOUT = "Codex keeps no record of its work under --ephemeral, so there would be no evidence. Drop it."
+
 
 @dataclass
 class _Thread:
@@ -49,11 +51,13 @@ class Rollout:
                 for record in map(Json, thread.tail.records()):
                     self._take_in(record, thread)
 
-    def forget(self) -> None:
-        """What has happened so far is no part of the next turn."""
+    def forget(self) -> list[Item]:
+        """What has happened so far is no part of the next turn. Returns what had not been told of it."""
         self.read()
+        untold = [news for news in self._untold if isinstance(news, Item)]
         self._untold.clear()
         self.take()
+        return untold
 
     def tell(self, watch: TurnWatch) -> None:
         while self._untold:

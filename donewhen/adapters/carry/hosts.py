@@ -1,10 +1,11 @@
 """The hosts whose conversations can be carried. A plain command has none."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from donewhen.adapters.agents.claude_sessions import projects_folder, transcripts_of
+from donewhen.adapters.agents.codex_threads import CodexTranscripts
 from donewhen.adapters.carry.transcripts import Transcripts
 
 _LONGEST_SLUG = 200
@@ -29,5 +30,11 @@ class ClaudeTranscripts:
         return projects_folder(self._env) / re.sub("[^A-Za-z0-9]", "-", str(directory))[:_LONGEST_SLUG]
 
 
+_HOSTS: dict[str, Callable[[Mapping[str, str]], Transcripts]] = {
+    "claude": ClaudeTranscripts,
+    "codex": CodexTranscripts,
+}
+
+
 def transcripts_for(agent: str, env: Mapping[str, str]) -> Transcripts | None:
-    return ClaudeTranscripts(env) if agent == "claude" else None
+    return _HOSTS[agent](env) if agent in _HOSTS else None

@@ -14,7 +14,7 @@ _TONES: dict[str, Tone] = {"ok": "good", "note": "warning", "problem": "bad"}
 @json_option
 @click.pass_obj
 def doctor(app: App, as_json: bool) -> int:
-    """Check the settings, the store, the judge and the plugin, and name each fix.
+    """Check the settings, the store, the judge and the hosts' hooks, and name each fix.
 
     The judge is asked one tiny question. Exits 1 if there is a problem.
 
@@ -22,16 +22,14 @@ def doctor(app: App, as_json: bool) -> int:
     donewhen doctor
     """
     from donewhen.adapters import checkup
-    from donewhen.adapters.hooks.claude import checks as claude
+    from donewhen.adapters.hooks.hosts import checks_for
 
     checks: dict[str, checkup.Check] = {
         "settings": checkup.settings,
         "store": checkup.store,
         "key": checkup.key,
         "judge": checkup.judge,
-        "claude": claude.command,
-        "plugin": claude.installation,
-        "hooks": claude.hooks,
+        **checks_for(app),
         "faults": checkup.faults,
     }
     findings = {}

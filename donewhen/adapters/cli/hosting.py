@@ -14,6 +14,7 @@ from donewhen.domain.commands import Halt
 from donewhen.domain.errors import Refused
 from donewhen.domain.goal import Goal, Status
 from donewhen.projections.advice import headline
+from donewhen.projections.hosts import command_in
 from donewhen.projections.indicator import indicator
 from donewhen.projections.status import status_of
 
@@ -25,33 +26,35 @@ if TYPE_CHECKING:
 @click.argument("host")
 @click.pass_obj
 def install(app: App, host: str) -> None:
-    """Add /donewhen to Claude Code. No setting of yours is changed.
+    """Add /donewhen to Claude Code, or $donewhen to Codex.
 
+    For Codex this adds entries to its hooks.json, which it will ask you to trust. No other setting changes.
     Run it again after upgrading or moving donewhen, or changing DONEWHEN_HOME.
 
     \b
     donewhen install claude
+    donewhen install codex
     """
     integration = _integration(host)
     if integration.install(app):
-        click.echo(f"Installed in {integration.folder(app)}")
-        click.echo(f"Start {integration.title} anew, and type: /donewhen CONDITION")
+        click.echo(f"Installed in {integration.files.folder(app)}")
+        click.echo(f"{integration.before_use}, and type: {command_in(host)} CONDITION")
     else:
-        click.echo(f"Already installed, and up to date, in {integration.folder(app)}")
+        click.echo(f"Already installed, and up to date, in {integration.files.folder(app)}")
 
 
 @click.command()
 @click.argument("host")
 @click.pass_obj
 def uninstall(app: App, host: str) -> None:
-    """Remove /donewhen from Claude Code. Goals and their history stay; those at work there are paused.
+    """Remove donewhen from a host. Goals and their history stay; those at work there are paused.
 
     \b
     donewhen uninstall claude
     """
     integration = _integration(host)
     removed = integration.uninstall(app)
-    click.echo(f"Removed {integration.folder(app)}" if removed else "It was not installed.")
+    click.echo(f"Removed {integration.files.folder(app)}" if removed else "It was not installed.")
     if sessions_folder(app.home).exists():  # with no hooks, a goal could never hear of its turn's end
         for goal in map(app.goals.get, app.finder.find(states=[Status.ACTIVE])):
             if (goal.owner.host, goal.owner.machine) == (host, app.machine):

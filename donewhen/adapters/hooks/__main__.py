@@ -21,7 +21,7 @@ from donewhen.domain.errors import DonewhenError
 
 
 def main(host_name: str, session: str, host_pid: str) -> None:
-    host = HOSTS[host_name].host(session, os.environ)
+    host = HOSTS[host_name].host(session, int(host_pid), os.environ)
     with _door() as door, closing(App(os.environ)) as app, StopRequest() as stop:
         board, seat = Switchboard(door, host), Seat(app, host, session, int(host_pid), Path.cwd())
         try:
@@ -34,6 +34,7 @@ def main(host_name: str, session: str, host_pid: str) -> None:
         seat.window.flush()
         for line in board.waiting:
             seat.window.answer(line)
+        seat.window.call_attention()
 
 
 def _door() -> socket.socket:

@@ -15,6 +15,7 @@ FLUSH_SECONDS = 1.0  # the host writes its transcript up to a tenth of a second 
 FLUSH_POLL_SECONDS = 0.005
 QUEUE_SECONDS = 2.0  # for queued input to reach its hook
 IDLE_PATIENCE_SECONDS = 10.0
+SUBMITTED_PATIENCE_SECONDS = 60.0  # a host may look for prompts from outside only now and then
 
 _TURN_ENDS = ("turn_ended", "turn_failed")
 _CUT_SHORT = {
@@ -62,6 +63,7 @@ class SessionAgent:
         """Returns once a turn that has the prompt, or the person's own words, is under way."""
         window, woken = self._window, False
         idle_since = time.monotonic()
+        patience = SUBMITTED_PATIENCE_SECONDS if window.takes_prompts else IDLE_PATIENCE_SECONDS
         self._give_way()
         while self._is_active() and not self.superseded and not window.ending:
             if window.prompt_is_on_its_way:
@@ -77,7 +79,7 @@ class SessionAgent:
             if not woken and (window.can_wake or idle > QUEUE_SECONDS):
                 window.wake(prompt.partition("\n")[0])  # this much is shown, and its hook adds the rest
                 woken = True
-            if idle > IDLE_PATIENCE_SECONDS and not window.can_wake:
+            if idle > patience and not window.can_wake:
                 window.show("The session is idle, and could not be woken.")
                 break
             self._serve(PULSE_SECONDS)
@@ -127,7 +129,8 @@ class SessionAgent:
         why, window.transcript.cut_short, window.in_turn = window.transcript.cut_short, None, False
         if why == "cap" and window.can_wake:
             return self._begin(prompt, watch)
-        window.show(_CUT_SHORT[why or "hook"])
+        if not window.transcript.failure:
+            window.show(_CUT_SHORT[why or "hook"])
         return False
 
     def _await_flush(self, end: Call) -> None:

@@ -1,4 +1,4 @@
-"""What each /donewhen command does, and what it answers."""
+"""What each command in a session does, and what it answers."""
 
 import re
 from functools import partial
@@ -21,18 +21,18 @@ from donewhen.projections.status import status_rows
 from donewhen.service.grammar import Request, parse_command
 
 HELP = """Keep working until checks and a separate judge show that the job is done.
-  /donewhen CONDITION        set a goal; add --check "COMMAND", --protect GLOB, --turns N, --time 90m, ...
-  /donewhen                  show it
-  /donewhen pause            start no further turn
-  /donewhen resume           carry on; --turns N and the other limits grant more
-  /donewhen edit CONDITION   change the condition, and keep the counters
-  /donewhen take ID          bring a goal here from another session or machine
-  /donewhen clear            end it (also: stop, off, reset, none, cancel)"""
+  {0} CONDITION        set a goal; add --check "COMMAND", --protect GLOB, --turns N, --time 90m, ...
+  {0}                  show it
+  {0} pause            start no further turn
+  {0} resume           carry on; --turns N and the other limits grant more
+  {0} edit CONDITION   change the condition, and keep the counters
+  {0} take ID          bring a goal here from another session or machine
+  {0} clear            end it (also: stop, off, reset, none, cancel)"""
 RIVAL = "The host's own /goal is active in this session, and the two would pull against each other."
-NO_GOAL = "This session has no goal. Set one: /donewhen CONDITION"
+NO_GOAL = "This session has no goal. Set one: {0} CONDITION"
 MOST_OFFERED = 3
 
-_TERMINAL_COMMAND = re.compile(r"(?<=: )donewhen (?=take|resume|clear|pause)(?!.*--worktree)")
+_TERMINAL_COMMAND = re.compile(r"(?<=: )(?:/donewhen |donewhen (?=take|resume|clear|pause))(?!.*--worktree)")
 
 
 class Commands:
@@ -44,14 +44,14 @@ class Commands:
         try:
             request = parse_command(text)
             if request.verb == "help":
-                return HELP
+                return HELP.format(self._seat.command)
             if request.verb in ("pause", "clear"):
                 return self._stop(request)
             if request.verb == "status":
                 goal = self._named(request)
                 return summary(headline(goal), status_rows(goal, self._app.clock.now()))
             if self._drives.is_setting:
-                raise Refused("A goal is being set: its checks are running. To stop that: /donewhen clear")
+                raise Refused("A goal is being set: its checks are running. To stop that: donewhen clear")
             if request.verb == "edit":
                 return self._edit(request)
             if not may_drive:
@@ -59,7 +59,7 @@ class Commands:
             self._require_no_rival()
             return self._set(request) if request.verb == "set" else self._resume(request)
         except Refused as refusal:
-            return _TERMINAL_COMMAND.sub("/donewhen ", str(refusal))
+            return _TERMINAL_COMMAND.sub(f"{self._seat.command} ", str(refusal))
 
     def _named(self, request: Request) -> Goal:
         if goal := self._app.finder.named(request.goal_id) if request.goal_id else self._seat.goal():
@@ -68,10 +68,10 @@ class Commands:
             directory=self._seat.window.directory, states=OPEN_STATES, limit=MOST_OFFERED
         )
         offers = (
-            f"  or bring {goal.terms.condition[:50]!r} here: /donewhen take {goal.short_id}"
+            f"  or bring {goal.terms.condition[:50]!r} here: {self._seat.command} take {goal.short_id}"
             for goal in map(self._app.goals.look, nearby)
         )
-        raise Refused("\n".join([NO_GOAL, *offers]))
+        raise Refused("\n".join([NO_GOAL.format(self._seat.command), *offers]))
 
     def _require_no_rival(self) -> None:
         transcript = self._seat.window.transcript
@@ -103,7 +103,7 @@ class Commands:
             request.condition,
             request.checks,
             request.protect,
-            flags=request.flags,
+            flags=self._flags(request),
             owner=seat.owner(seat.window.directory),
             actor=seat.person,
             mode=seat.window.mode,
@@ -126,7 +126,7 @@ class Commands:
         directory, arrival = plan_move(self._app, goal, move, seat.person, seat.window.directory)
         owner = seat.owner(directory)
         command = orders.resumption(
-            self._app, goal, flags=request.flags, owner=owner, actor=seat.person, mode=seat.window.mode
+            self._app, goal, flags=self._flags(request), owner=owner, actor=seat.person, mode=seat.window.mode
         )
         if takes or (goal.owner.session == seat.session and goal.status is not Status.ACTIVE):
             self._require_in_reach(goal, directory)
@@ -141,6 +141,14 @@ class Commands:
         if self._drives.is_running:
             return f"Goal {goal.short_id} resumes as soon as the running turn ends."
         return None
+
+    def _flags(self, request: Request) -> orders.Flags:
+        host = self._seat.host
+        if host.can_raise_mode:
+            return request.flags
+        if self._app.settings(request.flags).policy.auto_permissions:
+            self._screen.notice(f"This host lets no hook raise the permission mode. {host.mode_advice}.")
+        return request.flags | {"auto_permissions": False}
 
     def _agrees(self, yes: bool, request: str) -> bool:
         if yes:

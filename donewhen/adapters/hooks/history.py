@@ -12,12 +12,12 @@ from donewhen.service.goals import new_goal_id
 
 def inherit(seat: Seat) -> Goal | None:
     """Give a forked session its own goal. Its marker keeps the time of the fork until the parent is known."""
-    app, forked_at = seat.app, seat.marker.time
-    session = seat.host.parent_of(seat.window.transcript_path, seat.host_pid)
-    if session is None:
+    app, origin = seat.app, seat.host.parent_of(seat.window.transcript_path)
+    if origin is None:
         return None
+    forked_at = origin.left_at or seat.marker.time
     seat.marker.put("")
-    parent = app.goals.of_session(app.machine, session)
+    parent = app.goals.of_session(app.machine, origin.session)
     then = _as_at(seat, parent, forked_at) if parent else None
     if parent is None or then is None or not then.status.is_open or seat.goal():
         return None

@@ -1,15 +1,17 @@
 """What a host with hooks must provide. Everything else in this package works from these alone."""
 
+from datetime import datetime
 from typing import Literal, NamedTuple, Protocol
 
 from donewhen.domain.values import Failure, Value
 from donewhen.service.ports import TurnResult, TurnWatch
 
 Kind = Literal[
-    "command",  # the person typed /donewhen
+    "command",  # the person typed a command of ours
     "quick_command",  # the same, offered to us earlier, by a route that can answer but cannot start a turn
     "prompt",  # the person typed anything else
     "notice",  # a prompt that no person typed
+    "tool_wanted",  # a prompt in the reply refuses the call
     "turn_ended",
     "turn_failed",
     "interrupted",
@@ -26,6 +28,9 @@ Kind = Literal[
 ]
 CutShort = Literal["cap", "hook", "error"]
 
+RECALLED_CALLS = 20
+RECALLED = "before the goal was set, "
+
 
 class Call(Value, frozen=True):
     """What one hook reports. `text` is the command, the prompt, or the turn's last words."""
@@ -37,10 +42,10 @@ class Call(Value, frozen=True):
     mode: str | None = None
     background: tuple[str, ...] = ()
     idle_since: float = 0.0
+    in_turn: bool = False  # it came in the middle of a turn
     # From a host that can run code of ours inside itself. Such a call stays open, for `Signal`s.
     listens: bool = False
     can_wake: bool = False
-    in_turn: bool = False
 
 
 class Reply(Value, frozen=True):
@@ -66,6 +71,18 @@ class Output(NamedTuple):
 class Rewound(NamedTuple):
     to: float  # the time of the last record that was kept
     dropped_at: float  # the time of the last prompt that was not
+
+
+class Parent(NamedTuple):
+    session: str
+    left_at: float | None = None  # where the host does not announce a fork as it happens
+
+
+def time_in(timestamp: str) -> float:
+    try:
+        return datetime.fromisoformat(timestamp).timestamp()
+    except (ValueError, OverflowError):
+        return 0.0
 
 
 class Transcript(Protocol):
@@ -97,6 +114,11 @@ class Transcript(Protocol):
 class Host(Protocol):
     name: str
     mode_advice: str  # how a person changes the permission mode
+    can_raise_mode: bool
+    takes_prompts: bool  # an idle session can be given one from outside, with `submit`
+
+    def submit(self, prompt: str = ...) -> None:
+        """As if it were typed. With none, the session is only woken, and its hook calls with a notice."""
 
     def hear(self, payload: bytes) -> Call: ...
 
@@ -106,5 +128,5 @@ class Host(Protocol):
 
     def transcript(self, path: str) -> Transcript: ...
 
-    def parent_of(self, transcript: str, host_pid: int) -> str | None:
+    def parent_of(self, transcript: str) -> Parent | None:
         """The session that this one was forked from, or None while that cannot be told."""

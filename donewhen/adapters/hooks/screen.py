@@ -55,6 +55,8 @@ class Screen:
                 self._switch_mode(event, goal)
             case e.TurnStarted(why="start"):
                 pass
+            case e.WaitStarted(reason="permission") if not self._window.can_wake:
+                pass  # it could be shown only once the person has answered
             case _ if isinstance(event, _TOLD):
                 for tone, text in describe(event, goal):
                     if tone != "quiet":

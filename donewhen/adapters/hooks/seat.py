@@ -9,12 +9,14 @@ from donewhen.adapters.wiring import App
 from donewhen.domain.commands import Actor
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import Owner
+from donewhen.projections.hosts import command_in
 
 
 class Seat:
     def __init__(self, app: App, host: Host, session: str, host_pid: int, folder: Path) -> None:
         self.app, self.host, self.session, self.host_pid = app, host, session, host_pid
         self.window, self.marker = Window(host), Marker(folder / session)
+        self.command = command_in(host.name)
 
     @property
     def person(self) -> Actor:

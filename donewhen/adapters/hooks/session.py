@@ -27,6 +27,7 @@ from donewhen.service.evidence import EvidenceBook
 from donewhen.service.prompts import reminder_of
 
 LAST_FLUSH_SECONDS = 0.2
+_STOP_NOW = "[donewhen] The goal has stopped, so no further tool runs in this turn. End your turn now."
 
 
 class Session:
@@ -165,6 +166,10 @@ class Session:
                 window.in_turn = False
                 if not self._drives.is_aborting and (self._drives.is_running or self._drives.is_setting):
                     window.ending = "interrupted"
+                    if not window.can_wake:
+                        return None  # its line is answered last, as the only way to show the pause
+            case "tool_wanted" if self._drives.is_aborting:
+                return window.answer(line, _STOP_NOW)
             case "idle":
                 window.fall_idle(call.idle_since)
             case "rewound" if goal := seat.open_goal():
@@ -192,7 +197,7 @@ class Session:
         if not (goal and goal.status is Status.ACTIVE and self._screen.has_begun):
             return
         if window.transcript.has_own_goal:
-            window.show(f"{RIVAL} So this goal is paused until: /donewhen resume")
+            window.show(f"{RIVAL} So this goal is paused until: {self._seat.command} resume")
             self._commands.obey("pause")
         elif window.transcript.rewinds:
             goal = history.record_rewinds(self._seat, goal)
@@ -213,8 +218,8 @@ class Session:
         elif window.held == "notice":
             if wait.reason != "background":
                 window.release()
-        elif window.can_wake or window.transcript.queued:  # otherwise the hook is our only way back in
-            window.release()
+        elif window.can_wake or window.takes_prompts or window.transcript.queued:
+            window.release()  # otherwise the hook is our only way back in
 
 
 def _is_between_turns(goal: Goal) -> bool:

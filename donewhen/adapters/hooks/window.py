@@ -9,16 +9,18 @@ from typing import Literal
 
 from donewhen.adapters.hooks.host import Call, Host, Reply, Signal, Transcript
 from donewhen.adapters.hooks.switchboard import Line
+from donewhen.projections.hosts import command_in
 from donewhen.projections.words import printable
 
 Ending = Literal["interrupted", "session_closed", "crash"]
 
-_CAN_SHOW = ("command", "prompt", "notice", "turn_ended", "opened", "forked")
+_CAN_SHOW = ("command", "prompt", "notice", "turn_ended", "interrupted", "opened", "forked")
 
 
 class Window:
     def __init__(self, host: Host) -> None:
         self._host = host
+        self.takes_prompts = host.takes_prompts
         self.directory = ""
         self.mode: str | None = None
         self.transcript: Transcript = host.transcript("")
@@ -89,6 +91,13 @@ class Window:
         self.flush()
         self._woke_with = prompt.strip() or self._woke_with
         self.signal(Signal("wake", prompt))
+        if prompt and self.takes_prompts:
+            self._host.submit()
+
+    def call_attention(self) -> None:
+        """No hook is left to carry what there is to show, so have the session ask how its goal stands."""
+        if self._unshown and self.takes_prompts and not (self.in_turn or self.ending):
+            self._host.submit(f"{command_in(self._host.name)} status")
 
     def is_our_own(self, prompt: str) -> bool:
         return bool(self._woke_with) and prompt.strip() == self._woke_with

@@ -8,7 +8,7 @@ from donewhen.adapters.hooks.host import Reply
 
 @pytest.fixture
 def claude(tmp_path):
-    return Claude("session", {"HOME": str(tmp_path)})
+    return Claude("session", 0, {"HOME": str(tmp_path)})
 
 
 def payload(event, **fields):

@@ -1,1 +1,10 @@
-"""Claude Code as a host: its hook payloads, its transcript and its plugin."""
+"""Claude Code as a host. Its plugin is one folder, and no setting is touched."""
+
+from pathlib import Path
+
+from donewhen.adapters.agents.claude_sessions import config_folder
+from donewhen.adapters.hooks.installing import Files
+
+plugin = Files(
+    "claude", Path(__file__).with_name("plugin_files"), lambda app: config_folder(app.env) / "skills/donewhen"
+)

@@ -1,7 +1,6 @@
 """What `donewhen doctor` looks at in Claude Code."""
 
 import json
-import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -13,27 +12,6 @@ from donewhen.adapters.hooks.claude import plugin
 from donewhen.adapters.wiring import App
 
 MANAGED_FOLDERS = (Path("/etc/claude-code"), Path("/Library/Application Support/ClaudeCode"))
-_INSTALL = "donewhen install claude"
-
-
-def command(app: App) -> Finding:
-    if path := shutil.which("claude", path=app.env.get("PATH")):
-        return Finding("ok", path)
-    return Finding(
-        "note", "claude is not on PATH", 'install Claude Code, or run goals with --agent "COMMAND"'
-    )
-
-
-def installation(app: App) -> Finding:
-    folder = plugin.folder(app)
-    if not plugin.is_installed(app):
-        return Finding("note", "not installed, so Claude Code has no /donewhen", _INSTALL)
-    stale = plugin.out_of_date(app)
-    if plugin.PATHS in stale:
-        return Finding("problem", f"{folder} points at another Python or another DONEWHEN_HOME", _INSTALL)
-    if stale:
-        return Finding("problem", f"{folder} is from another version, or has been changed", _INSTALL)
-    return Finding("ok", str(folder))
 
 
 def hooks(app: App) -> Finding:

@@ -10,7 +10,7 @@ from donewhen.adapters.agents.claude_sessions import transcripts_of
 from donewhen.adapters.agents.claude_stream import Json
 from donewhen.adapters.hooks.claude import lineage
 from donewhen.adapters.hooks.claude.transcript import NOTIFICATION, ClaudeTranscript
-from donewhen.adapters.hooks.host import Call, Kind, Output, Reply, Signal
+from donewhen.adapters.hooks.host import Call, Kind, Output, Parent, Reply, Signal
 
 _COMMAND = re.compile(r"\s*/donewhen(?::donewhen)?(?!\S)")
 _MARKDOWN = re.compile(r"[\\`*_~<\[#|&]")
@@ -38,12 +38,14 @@ _RUN_IT_AGAIN = "echo 'donewhen has switched to auto mode. Your command was not 
 class Claude:
     name = "claude"
     mode_advice = "Shift+Tab changes it"
+    can_raise_mode = True
+    takes_prompts = False
 
-    def __init__(self, session: str, env: Mapping[str, str]) -> None:
-        self._session, self._env = session, env
+    def __init__(self, session: str, pid: int, env: Mapping[str, str]) -> None:
+        self._session, self._pid, self._env = session, pid, env
 
     def hear(self, payload: bytes) -> Call:
-        hook = _decode(payload)
+        hook = Json.decode(payload)
         event = hook["hook_event_name"].text
         kind, field = _EVENTS.get(event, ("other", ""))
         text, listens = hook[field].text, event in ("Command", "Listen")
@@ -87,7 +89,7 @@ class Claude:
             return Output(json.dumps({"continue": False, "stopReason": reply.show}))
         fields: dict[str, Any] = {"systemMessage": reply.show} if reply.show else {}
         if reply.prompt or reply.mode:
-            hook = _decode(payload)
+            hook = Json.decode(payload)
             orders = _switch(hook, reply.mode) if reply.mode else {"additionalContext": reply.prompt.strip()}
             if orders:
                 fields["hookSpecificOutput"] = {"hookEventName": hook["hook_event_name"].text, **orders}
@@ -97,18 +99,15 @@ class Claude:
         text = _MARKDOWN.sub(r"\\\g<0>", signal.text) if signal.do == "answer" else signal.text
         return json.dumps({signal.do: text})
 
+    def submit(self, prompt: str = "") -> None:
+        """Only our code inside the host can."""
+
     def transcript(self, path: str) -> ClaudeTranscript:
         return ClaudeTranscript(Path(path))
 
-    def parent_of(self, transcript: str, host_pid: int) -> str | None:
-        return lineage.parent_of(Path(transcript), host_pid)
-
-
-def _decode(payload: bytes) -> Json:
-    try:
-        return Json(json.loads(payload.decode(errors="replace")))
-    except (ValueError, RecursionError):
-        return Json(None)
+    def parent_of(self, transcript: str) -> Parent | None:
+        session = lineage.parent_of(Path(transcript), self._pid)
+        return Parent(session) if session else None
 
 
 def _switch(hook: Json, mode: str) -> dict[str, Any]:

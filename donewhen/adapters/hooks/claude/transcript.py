@@ -5,7 +5,6 @@ The format is the host's own and changes between versions: what is unknown is pa
 
 import re
 from collections import deque
-from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,14 +15,13 @@ from donewhen.adapters.agents.claude_sessions import BULKY
 from donewhen.adapters.agents.claude_stream import Json
 from donewhen.adapters.agents.claude_tally import Tally
 from donewhen.adapters.hooks.claude.meter import Meter
-from donewhen.adapters.hooks.host import CutShort, Rewound
+from donewhen.adapters.hooks.host import RECALLED, RECALLED_CALLS, CutShort, Rewound, time_in
 from donewhen.adapters.tail import Tail
 from donewhen.domain.values import Failure
 from donewhen.service.ports import TurnResult, TurnWatch
 
 NOTIFICATION = "<task-notification>"
-RECALLED_EVENTS = 40
-RECALLED = "before the goal was set, "
+RECALLED_EVENTS = 2 * RECALLED_CALLS
 
 _TASK = re.compile(
     r"<tool-use-id>(.*?)</tool-use-id>.*?<status>(.*?)</status>\s*<summary>(.*?)</summary>", re.S
@@ -95,7 +93,7 @@ class ClaudeTranscript:
         """Records form a tree. A prompt that does not descend from the one before it follows a rewind."""
         if not (name := record["uuid"].text):
             return
-        time, parent = _time(record), self._places.get(record["parentUuid"].text)
+        time, parent = time_in(record["timestamp"].text), self._places.get(record["parentUuid"].text)
         if parent is None:
             is_root = not (record["parentUuid"] or record["subtype"].text == "compact_boundary")
             parent = _Place(0.0, "") if is_root else _Place(time, self._prompt)
@@ -183,13 +181,6 @@ def _is_prompt(record: Json) -> bool:
     is_result = any(block["type"].text == "tool_result" for block in record["message"]["content"])
     by_host = record["isMeta"] or record["isCompactSummary"] or record["rowSource"].text == "harness"
     return record["type"].text == "user" and not (is_result or by_host)
-
-
-def _time(record: Json) -> float:
-    try:
-        return datetime.fromisoformat(record["timestamp"].text).timestamp()
-    except (ValueError, OverflowError):
-        return 0.0
 
 
 def _is_worth_recalling(event: stream.Event) -> bool:

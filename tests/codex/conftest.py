@@ -1,0 +1,1 @@
+from tests.support.codex import model, user  # noqa: F401 (fixtures)
