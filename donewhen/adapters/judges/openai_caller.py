@@ -89,7 +89,9 @@ class Caller:
             sdk_calls.REFUSED if message["refusal"] else _BAD_ENDINGS.get(choice["finish_reason"].text)
         )
         text = _THINKING.sub("", message["content"].text)
-        return sdk_calls.answered(text, self._spend(reply["usage"]), self._model, bad_ending)
+        # A server that holds one model answers with it, whichever was asked for.
+        model = self._model if self._is_openai else brief(reply["model"].text) or self._model
+        return sdk_calls.answered(text, self._spend(reply["usage"]), model, bad_ending)
 
     def _spend(self, usage: Json) -> Spend:
         prompt, output = int(usage["prompt_tokens"].number), int(usage["completion_tokens"].number)

@@ -46,6 +46,11 @@ def test_another_server_needs_no_key_is_shown_the_schema_and_has_no_known_price(
     assert json.dumps(question.schema) in model.requests()[0].body["messages"][0]["content"]
 
 
+def test_the_model_that_answered_is_named_rather_than_the_one_asked_for(judge, ask):
+    reply = {"model": "small.gguf", "choices": [{"message": {"content": "{}"}}]}
+    assert ask(judge(Http(200, json.dumps(reply)))).model == "small.gguf"
+
+
 def test_a_server_that_counts_no_tokens_leaves_them_unknown(judge, ask):
     answer = ask(judge(Http(200, '{"choices": [{"message": {"content": "{}"}}]}')))
     assert (answer.text, answer.spend, answer.failure) == ("{}", Spend(), None)
