@@ -5,7 +5,7 @@ import signal
 from tests.support.claude_code import turns
 from tests.support.cli import agree, until, verdict
 from tests.support.codex import UNTIL_DONE
-from tests.support.stub_model import TOKENS_PER_REPLY, Hang, Say, api_error, bash
+from tests.support.stub_model import TOKENS_PER_REPLY, Call, Hang, Say, api_error, bash
 
 
 def test_a_goal_is_set_continued_and_achieved_with_earlier_work_as_evidence(user, model):
@@ -62,6 +62,31 @@ def test_past_a_limit_no_further_tool_runs(user, model):
 
     assert codex.finish().state == ("turn_limited", "tokens")
     assert len((user.project / "calls").read_text()) == len(model.requests()) - 2
+
+
+def test_a_compacted_conversation_is_given_the_goal_again(user, model):
+    model.script(agent=[bash("touch done"), Say("A summary."), Say("Done.")])
+
+    codex = user.exec("--config", "model_auto_compact_token_limit=100", UNTIL_DONE).finish()
+
+    assert codex.state == ("achieved", None)
+    assert "The goal still stands" in model.requests()[-1].news
+
+
+def test_a_subagent_works_for_the_goal_and_does_not_end_its_turn(user, model):
+    spawn = Call("collaboration.spawn_agent", {"task_name": "make", "message": "$donewhen clear"})
+    own = iter([spawn, Call("collaboration.wait_agent", {"timeout_ms": 20_000}), Say("Done.")])
+    subagents = iter([bash("touch done"), Say("Made.")])
+
+    def script(request):
+        main = model.requests()[0].body["prompt_cache_key"]
+        return next(own if request.body["client_metadata"]["thread_id"] == main else subagents)
+
+    model.script(agent=script)
+    goal = user.exec(UNTIL_DONE).finish().goal
+
+    assert (goal["status"], goal["turns_used"]) == ("achieved", 1)
+    assert goal["tokens"]["agent"] == 5 * TOKENS_PER_REPLY
 
 
 def test_an_api_error_which_fires_no_hook_pauses_the_goal_with_its_cause(user, model):
