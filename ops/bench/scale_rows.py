@@ -46,13 +46,14 @@ class Site:
                 self._add(log, range(first, min(first + BATCH, goals)))
 
     def _add(self, log: Log, numbers: range) -> None:
-        (first, *rest), changes, pointings = self._history, [], []
+        changes, pointings = [], []
         source, digests = self._stage.goals.log, blobs_of(self._history)
         for number in numbers:
+            first, *rest = (replace(event, time=event.time - MANY + number) for event in self._history)
             self._newest = goal_id = new_goal_id()
             owner = Owner(goal_id, "machine", str(self._folder))
             terms = replace(first.terms, condition=f"the tests of module {number} pass, and lint is clean")
-            goal_set = replace(first, id=goal_id, owner=owner, terms=terms, time=first.time - MANY + number)
+            goal_set = replace(first, id=goal_id, owner=owner, terms=terms)
             changes.append(begin(goal_id, [goal_set, *rest]))
             pointings += Pointer(owner.machine, owner.session).moved(SessionPointed(goal_id))
             for digest in digests:
