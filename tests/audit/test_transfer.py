@@ -79,6 +79,18 @@ def test_a_copy_that_imports_after_every_step_keeps_up(seed, monkeypatch):
             assert (exported(copy), faults(copy)) == (data, [])
 
 
+def test_the_log_is_read_from_any_position_within_an_imports_one_append(vault):
+    imported(vault.store, drawn_export(0))
+    achieved(vault.store)
+    log = Log(vault.store)
+    end = log.end()
+    for start in 0, 1, 2, end - 30, end - 17, end, end + 1:
+        for limit in 1, 2, 20:
+            assert [news.id for news in log.notifications(start, limit)] == [*range(start or 1, end + 1)][
+                :limit
+            ]
+
+
 def reformatted(data, **options):
     return "".join(json.dumps(json.loads(line), **options) + "\n" for line in data.splitlines()).encode()
 

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from donewhen.projections.progress import Progress
 from donewhen.service.audit.scratch import scratch_database
-from donewhen.service.log import Log
+from donewhen.service.log import PAGE, Log
 from donewhen.service.records import SESSION_PREFIX
 
-PAGE = 500
 MOST_GAPS = 100
 _SCHEMA = """
 CREATE TABLE streams (is_session INTEGER, id TEXT, version INTEGER, disorder INTEGER,

@@ -9,9 +9,9 @@ from donewhen.domain.errors import Damaged, Refused
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import Value
 from donewhen.projections.progress import Progress, unseen
-from donewhen.service.audit.census import PAGE, Extent, take_census
+from donewhen.service.audit.census import Extent, take_census
 from donewhen.service.audit.inspection import Flaw, inspect, linked
-from donewhen.service.log import Log
+from donewhen.service.log import PAGE, Log
 from donewhen.service.records import Record, SessionPointed, Stream
 from donewhen.service.snapshots import differs_from
 

@@ -77,12 +77,20 @@ class RedisApplicationRecorder(RedisAggregateRecorder, ApplicationRecorder):
         first, last = (start or 0) + (not inclusive_of_start), math.inf if stop is None else stop
         found: list[Listed] = []
         while len(found) < limit and first <= last:
-            page = ("XRANGE", self.datastore.log, first, "+", "COUNT", PAGE if topics else min(limit, PAGE))
-            if not (listed := self.datastore.listed_in(self.datastore.witness.read(page)[0])):
+            if not (listed := self._listed(first, PAGE if topics else min(limit - len(found), PAGE))):
                 break
             found += (event for event in _on(topics, listed) if first <= event.position <= last)
             first = listed[-1].position + 1
         return self._notifications(found[:limit])
+
+    def _listed(self, first: int, count: int) -> list[Listed]:
+        """By position and not by number of entries, as one entry of an import lists hundreds of events."""
+        log, beyond = self.datastore.log, first + count - 1
+        # The later entry is read first, so that an append in between cannot leave a gap.
+        last, rest = self.datastore.witness.read(
+            ("XRANGE", log, beyond, "+", "COUNT", 1), ("XRANGE", log, first, max(beyond - 1, 0))
+        )
+        return self.datastore.listed_in([*rest, *last])
 
     def wait_for_notifications(self, gt: int, topics: Sequence[str]) -> tuple[list[Notification], int]:
         """The next ones, if any come soon, and the position that was reached."""
