@@ -4,7 +4,7 @@ from itertools import takewhile
 
 from donewhen.adapters.hooks.seat import Seat
 from donewhen.domain import commands as c
-from donewhen.domain.events import Event, HistoryMoved
+from donewhen.domain.events import Event, HistoryMoved, Taken
 from donewhen.domain.evolve import replay
 from donewhen.domain.goal import Goal
 from donewhen.service.goals import new_goal_id
@@ -31,11 +31,11 @@ def rewind(seat: Seat, goal: Goal, to: float) -> Goal:
 
 
 def record_rewinds(seat: Seat, goal: Goal) -> Goal:
-    """Those that only the transcript shows. Each counts once, however often it is read."""
+    """Those that only the transcript shows. Each counts once, and only if the goal was here by then."""
     rewinds = seat.window.transcript.rewinds
     while rewinds:
         to, dropped_at = rewinds.pop(0)
-        moves = (event.time for event in _events(seat, goal) if isinstance(event, HistoryMoved))
+        moves = (event.time for event in _events(seat, goal) if isinstance(event, HistoryMoved | Taken))
         if dropped_at >= goal.created_at and all(time < dropped_at for time in moves):
             goal = rewind(seat, goal, to)
     return goal
