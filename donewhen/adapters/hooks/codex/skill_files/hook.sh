@@ -1,12 +1,12 @@
 # Every hook starts here, with this file as $0. `donewhen install codex` writes paths.sh.
 # No fault here may exit 2, which the host would take for an order to block.
+payload=$(cat)
 [ -r "${0%/*}/paths.sh" ] && . "${0%/*}/paths.sh" || exit 0
 
 # `donewhen run` drives this session from outside.
 [ -z "$DONEWHEN_GOAL" ] || exit 0
 
 # Only the payload names the session. Quotes inside its strings are escaped, so no text can pass for a field.
-payload=$(cat)
 session=${payload#*'"session_id":"'}
 session=${session%%'"'*}
 concerns=$1
