@@ -120,6 +120,8 @@ def test_a_parsed_command_can_be_set(api):
         ("POST", "/v1/goals", b'{"condition": "x", "project": "/srv"}', 422, "project"),
         ("POST", "/v1/goals", json.dumps({"condition": "x" * 4001}).encode(), 422, "4,000"),
         ("POST", "/v1/goals", b" " * (MAX_BODY_BYTES + 1), 413, "8,388,608 bytes"),
+        ("POST", "/v1/goals", b'{"condition": "x", "tree": "--output=x"}', 422, "tree"),
+        ("GET", "/v1/events?after=-1", b"", 422, "after"),
         ("GET", "/v1/goals?limit=many", b"", 422, "limit"),
         ("GET", "/v1/goals/0123456789abcdef", b"", 404, "no goal"),
         ("GET", "/v2/goals", b"", 404, "/openapi.json"),

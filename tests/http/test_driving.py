@@ -1,5 +1,6 @@
 """A harness's loop: steps, reports, leases and the judging."""
 
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -46,6 +47,15 @@ def test_each_check_needs_exactly_one_result(api, results):
     with pytest.raises(AssertionError, match="one result for each"):
         api.report(goal, checks=results)
     assert api.read(goal)["version"] == goal["goal"]["version"]
+
+
+@pytest.mark.parametrize("half", [rb"\ud83d", b"\xf0\x9f"], ids=["from JavaScript", "in bytes"])
+def test_output_that_was_cut_inside_a_character_is_recorded(api, half):
+    turn = api.set()
+    report = {"type": "turn", "fence": 1, "step": turn["step"]["id"], "checks": ran(1, "1 failed HALF")}
+    content = json.dumps(report).encode().replace(b"HALF", half)
+    reply = api.ok("POST", f"/v1/goals/{turn['goal']['id']}/reports", content=content)
+    assert reply["goal"]["turns_used"] == 1
 
 
 def test_a_repeated_report_changes_nothing_and_gets_the_same_step(api):

@@ -1,8 +1,10 @@
 """An operation is a plain, blocking function. Its annotations say how to read, answer and document it."""
 
+import json
 import re
 from codecs import BOM_UTF8
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar, get_origin, get_type_hints
 
@@ -14,6 +16,7 @@ from starlette.routing import Route
 from donewhen.adapters.http.problems import Invalid, TooLarge
 from donewhen.adapters.http.replica import Replica
 from donewhen.adapters.http.replies import GoalStatus, goal_status
+from donewhen.adapters.http.requests import AnyReport
 from donewhen.domain.goal import Goal
 from donewhen.service.once import Once
 
@@ -75,10 +78,7 @@ class Operation(NamedTuple):
         def answer(call: Call) -> Response:
             given = {"query": query_of(call.request, self.query)} if self.query else {}
             if decode:
-                try:
-                    given["body"] = decode(call.content.removeprefix(BOM_UTF8) or b"{}")
-                except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-                    raise Invalid(f"The body does not fit: {error}.") from None
+                given["body"] = _read(decode, call.content, mend=self.body is AnyReport)
             reply = self.function(call, **given)
             if isinstance(reply, Response):
                 return reply
@@ -103,6 +103,19 @@ class Operations(list[Operation]):
             return function
 
         return register
+
+
+def _read(decode: Callable[[bytes], T], content: bytes, *, mend: bool) -> T:
+    """A turn must not be lost because its output was cut in the middle of a character."""
+    try:
+        return decode(content.removeprefix(BOM_UTF8) or b"{}")
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        fault = Invalid(f"The body does not fit: {error}.")
+    if mend:
+        with suppress(ValueError, RecursionError):
+            text = json.dumps(json.loads(content.decode("utf-8-sig", "replace")), ensure_ascii=False)
+            return _read(decode, text.encode(errors="replace"), mend=False)
+    raise fault
 
 
 async def body_of(request: Request, limit: int = MAX_BODY_BYTES) -> bytes:

@@ -17,10 +17,11 @@ from donewhen.adapters.http.monitoring import Metrics, log
 from donewhen.adapters.http.problems import NotFound
 from donewhen.adapters.processes import Processes
 from donewhen.adapters.wiring import App
-from donewhen.domain.errors import DonewhenError, Refused
+from donewhen.domain.errors import Damaged, DonewhenError, Refused
 from donewhen.domain.goal import Status
 from donewhen.domain.values import HARNESS, Crew
 from donewhen.projections.ledger import Ledger
+from donewhen.projections.listing import Listing
 from donewhen.service.evidence import EvidenceBook
 from donewhen.service.goals import new_goal_id
 from donewhen.service.loans import Loan
@@ -76,11 +77,19 @@ class Replica:
         """Downgrade the goals whose lease has run out, whether or not anybody asks about them."""
         while not self.stopping.is_set():
             try:
-                active = await self.run(partial(self.finder.find, states=[Status.ACTIVE]))
-                self.metrics.active_goals.set(len(active))
+                await self.run(self._sweep)
             except DonewhenError as error:
                 log("sweep_failed", error=str(error))
             await asyncio.sleep(min(self.lease_seconds / 2, LONGEST_SWEEP_GAP_SECONDS))
+
+    def _sweep(self) -> None:
+        active = self.finder.ask(Listing, lambda listing: listing.find(states=[Status.ACTIVE]))
+        self.metrics.active_goals.set(len(active))
+        for goal_id in active:
+            known = self.goals.log.remembered(goal_id)
+            if known is None or known.goal.updated_at + self.lease_seconds <= self.now():  # or it is busy
+                with suppress(Damaged):
+                    self.goals.look(goal_id)
 
     def now(self) -> float:
         return self.goals.clock.now()
