@@ -10,13 +10,17 @@ from eventsourcing.persistence import StoredEvent
 from eventsourcing.popo import POPOApplicationRecorder
 
 from donewhen.adapters.stores.memory import open_memory
+from donewhen.adapters.stores.redis.address import parse_address
+from donewhen.adapters.stores.redis.store import open_redis
 from donewhen.adapters.stores.sqlite import open_sqlite
 from donewhen.adapters.wiring import SystemClock
 from donewhen.domain import commands as c
 from donewhen.domain.values import Crew, Limits, Owner, Terms
 from donewhen.service.goals import Goals, new_goal_id
 from donewhen.service.log import Log
+from donewhen.service.records import SESSION_PREFIX
 from donewhen.testing.stage import PERSON
+from tests.support.redis_servers import shared_server
 
 
 def owner(session="session", directory="/workspace"):
@@ -79,6 +83,10 @@ class Site:
         self.rewrite(lambda rows: found.extend(rows) or rows, table)
         return found
 
+    def put_back(self, events):
+        """As from a backup that was made after so many events."""
+        self.rewrite(lambda rows: rows[:events])
+
 
 class MemorySite(Site):
     Worker, Barrier, Queue = threading.Thread, threading.Barrier, SimpleQueue
@@ -97,10 +105,12 @@ class MemorySite(Site):
         POPOApplicationRecorder._insert_events(recorder, [StoredEvent(*row) for row in rows])
 
 
-class SQLiteSite(Site):
+class ProcessSite(Site):
     _fork = multiprocessing.get_context("fork")
     Worker, Barrier, Queue = _fork.Process, _fork.Barrier, _fork.Queue
 
+
+class SQLiteSite(ProcessSite):
     def connect(self):
         return open_sqlite(self.folder)
 
@@ -111,4 +121,41 @@ class SQLiteSite(Site):
             connection.executemany(f"INSERT INTO stored_{table} VALUES (?, ?, ?, ?)", rows)
 
 
-SITES = {"memory": MemorySite, "sqlite": SQLiteSite}
+class RedisSite(ProcessSite):
+    """A namespace of the tests' shared server."""
+
+    def __init__(self, folder):
+        super().__init__(folder)
+        self._client, self._address = shared_server().client, parse_address(shared_server().url())
+
+    def connect(self):
+        return open_redis(self._address, self.folder)
+
+    def rewrite(self, change, table="events"):
+        """Each event keeps a place that the log has for it, so that this is damage and no rewind."""
+        prefix, places, rows = self._address.key(f"{table}:"), {}, []
+        keys = self._client.keys(prefix + b"*")
+        for key in keys:
+            for member in self._client.zrange(key, 0, -1):
+                version, position, append, topic, state = member.split(b" ", 4)
+                rows.append((key.removeprefix(prefix).decode(), int(version), topic.decode(), state))
+                places[rows[-1][:2]] = int(position), append
+        rows.sort(key=lambda row: (places[row[:2]][0], row[0].startswith(SESSION_PREFIX), row[1]))
+        changed = change(rows)
+        for key in keys:
+            self._client.delete(key)
+        for stream, version, topic, state in changed:
+            place = places.get((stream, version), (0, b"none"))
+            member = b"%d %d %s %s %s" % (version, *place, topic.encode(), state)
+            self._client.zadd(prefix + stream.encode(), {member: version})
+
+    def put_back(self, events):
+        super().put_back(events)
+        log = self._address.key("log")
+        kept = self._client.xrange(log, "-", events)
+        self._client.delete(log)
+        for position, fields in kept:
+            self._client.xadd(log, fields, position)
+
+
+SITES = {"memory": MemorySite, "sqlite": SQLiteSite, "redis": RedisSite}

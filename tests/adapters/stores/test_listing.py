@@ -84,7 +84,7 @@ def test_a_spoiled_index_is_rebuilt(goals, finder, views, spoil):
 @pytest.mark.parametrize("goals_since", [0, 1, 5])
 def test_a_log_that_was_put_back_to_a_backup_is_noticed(site, goals, finder, goals_since):
     finder().find()
-    site.rewrite(lambda rows: rows[:3])
+    site.put_back(3)
     newer = [set_goal(site.open(), f"new {number}").id for number in range(goals_since)]
     assert finder().find() == [*reversed(newer), "aa1"]
 
