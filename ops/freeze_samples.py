@@ -26,14 +26,14 @@ from donewhen.domain.values import (
     Parcel,
     Spend,
 )
+from donewhen.projections.audit.receipt_markdown import markdown_of
 from donewhen.projections.inert import json_line
-from donewhen.projections.receipt_markdown import markdown_of
 from donewhen.service.audit.export_format import FORMAT
 from donewhen.service.audit.forgetting import forget
 from donewhen.service.audit.receipts import issue_receipt
-from donewhen.service.evidence import EvidenceBook
-from donewhen.service.log import Log
-from donewhen.service.store import Store
+from donewhen.service.evidence.book import EvidenceBook
+from donewhen.service.storage.log import Log
+from donewhen.service.storage.store import Store
 from donewhen.testing import FakeClock, Stage, Turn
 from donewhen.testing.scripted import Ruling
 from donewhen.testing.stage import PERSON
@@ -94,7 +94,7 @@ def fill(store: Store) -> None:
 
 def main() -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory() as home, patch("donewhen.service.log.SNAPSHOT_EVERY", 20):
+    with TemporaryDirectory() as home, patch("donewhen.service.storage.log.SNAPSHOT_EVERY", 20):
         with closing(open_sqlite(Path(home))) as store:
             fill(store)
             log = Log(store)

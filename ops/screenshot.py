@@ -13,8 +13,8 @@ import msgspec
 from playwright.sync_api import expect
 
 from donewhen.domain.values import Criterion, Spend, Verdict
+from donewhen.service.judging.view import shown_in
 from donewhen.service.ports import Answer
-from donewhen.service.views import shown_in
 from donewhen.testing import FakeClock
 from tests.support.browser import chromium, log_in
 from tests.support.manual import DOCS

@@ -57,7 +57,8 @@ def run(seed: int) -> Counter[str]:
 
 def soak(commands: int = 1_000_000, first_seed: int = 0) -> Counter[str]:
     total: Counter[str] = Counter()
-    with patch("donewhen.service.log.SNAPSHOT_EVERY", 7):  # these goals are too short for the usual gap
+    # These goals are too short for the usual gap.
+    with patch("donewhen.service.storage.log.SNAPSHOT_EVERY", 7):
         while total["commands"] < commands:
             total += run(first_seed + total["runs"])
     return total

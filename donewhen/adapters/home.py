@@ -1,12 +1,12 @@
 """Where donewhen keeps its files, and who this machine is."""
 
 import os
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from donewhen.service.store import store_errors
+from donewhen.adapters.atomic import create_once
+from donewhen.service.storage.store import store_errors
 
 
 class Home(NamedTuple):
@@ -34,24 +34,15 @@ def find_home(env: Mapping[str, str]) -> Home:
     )
 
 
-def create_once(path: Path, fill: Callable[[Path], object]) -> None:
-    """A private file, built aside and linked into place, so that racing processes all see one whole file."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    draft = path.with_name(f"{path.name}.{os.urandom(4).hex()}.new")
-    draft.touch(mode=0o600)
-    try:
-        fill(draft)
-        _sync(draft)
-        with suppress(FileExistsError):
-            path.hardlink_to(draft)
-        _sync(path.parent)
-    finally:
-        draft.unlink()
+class FileConfirmations:
+    """What a person has confirmed on this machine: an empty file for each digest."""
 
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
 
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    def __contains__(self, digest: str) -> bool:
+        return (self._folder / digest).exists()
+
+    def add(self, digest: str) -> None:
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        (self._folder / digest).touch(mode=0o600)

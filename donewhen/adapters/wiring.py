@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
-from donewhen.adapters.bars import bar
 from donewhen.adapters.config import load_settings
-from donewhen.adapters.home import find_home
+from donewhen.adapters.home import FileConfirmations, find_home
+from donewhen.adapters.progress_bar import bar
 from donewhen.adapters.stores.sqlite import open_sqlite
 from donewhen.domain.commands import Actor
 from donewhen.domain.errors import Refused
@@ -21,10 +21,10 @@ from donewhen.domain.values import Crew, Owner
 from donewhen.projections.hosts import WORDS
 from donewhen.service.finding import Finder
 from donewhen.service.goals import Goals
-from donewhen.service.log import Log
 from donewhen.service.ports import Agent, Observer, Workspace
 from donewhen.service.settings import Settings
-from donewhen.service.store import Store
+from donewhen.service.storage.log import Log
+from donewhen.service.storage.store import Store
 
 if TYPE_CHECKING:
     from donewhen.adapters.carry.arrival import Arrival
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from donewhen.service.carrying import Courier
     from donewhen.service.consent import Consent
     from donewhen.service.driver import Rig
-    from donewhen.service.masking import Masker
+    from donewhen.service.evidence.masking import Masker
     from donewhen.service.outbox import Outbox
 
 KEY = "DONEWHEN_KEY"
@@ -115,7 +115,7 @@ class App:
 
     @cached_property
     def masker(self) -> "Masker":
-        from donewhen.service.masking import Masker
+        from donewhen.service.evidence.masking import Masker
 
         passwords = self.shared.passwords if self.shared else ()
         named = zip(("DONEWHEN_STORE's password", "DONEWHEN_STORE's other password"), passwords, strict=False)
@@ -163,7 +163,6 @@ class App:
 
     @cached_property
     def consent(self) -> "Consent":
-        from donewhen.adapters.confirmations import FileConfirmations
         from donewhen.service.consent import Consent
 
         return Consent(FileConfirmations(self.home.data / "confirmed"))

@@ -11,7 +11,7 @@ from donewhen.api.values import Result
 from donewhen.domain import commands as c
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import HARNESS, Owner
-from donewhen.projections.receipt_markdown import markdown_of
+from donewhen.projections.audit.receipt_markdown import markdown_of
 from donewhen.service.audit.receipts import issue_receipt
 
 

@@ -19,7 +19,7 @@ from donewhen.domain.events import Event
 from donewhen.domain.goal import Goal, Status
 from donewhen.domain.values import Item
 from donewhen.projections.history import describe, entry_of
-from donewhen.service.evidence import EvidenceBook
+from donewhen.service.evidence.book import EvidenceBook
 from donewhen.service.launch import Interrupted
 from donewhen.service.ports import Observer
 from donewhen.service.stepping import Unwatched

@@ -17,5 +17,13 @@ class Damaged(StoreError):
     """Stored data is not what was written. It is left as it is."""
 
 
+class Unavailable(StoreError):
+    """The store cannot be reached or will not serve. That may pass."""
+
+
+class Rewound(StoreError):
+    """The log has lost events that this process has seen, so nothing that it has cached can be trusted."""
+
+
 class WorkspaceError(DonewhenError):
     """The workspace cannot be read."""

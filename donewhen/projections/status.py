@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from donewhen.domain.goal import Goal, Status
 from donewhen.domain.limits import ALLOWANCES, amounts
+from donewhen.domain.steps import RunTurn
 from donewhen.domain.values import NO_SPEND, Allowance, Limits, Spend
-from donewhen.projections.advice import what_next
-from donewhen.projections.words import limits_text, used_of
+from donewhen.projections.advice import WAITS, what_next
+from donewhen.projections.words import duration, limits_text, used_of
 
 
 def status_of(goal: Goal, now: float) -> dict[str, Any]:
@@ -128,3 +129,25 @@ def status_rows(goal: Goal, now: float) -> Iterator[tuple[str, str]]:
     if goal.parent:
         yield "forked", f"from {goal.parent.id[:8]} at version {goal.parent.version}"
     yield from outcome_rows(goal, now)
+
+
+def indicator(goal: Goal, now: float) -> str:
+    """In one short line, for a status bar."""
+    elapsed = duration(int(goal.seconds_at(now)))
+    return " · ".join([_state(goal, now), elapsed, _turns(goal)])
+
+
+def _turns(goal: Goal) -> str:
+    if not isinstance(goal.work, RunTurn):
+        return used_of("turns", goal.turns_used, goal.limits)
+    return f"turn {goal.work.number}" + (f" of {goal.limits.turns}" if goal.limits.turns else "")
+
+
+def _state(goal: Goal, now: float) -> str:
+    if goal.activity is None:
+        return f"{goal.status.label} ({goal.cause})" if goal.cause else goal.status.label
+    if wait := goal.wait:
+        timed = wait.reason not in ("background", "permission")
+        left = f", {duration(max(0, int(wait.deadline - now)))} left" if timed else ""
+        return f"Active, waiting {WAITS[wait.reason]}{left}"
+    return f"Active, {goal.activity}"

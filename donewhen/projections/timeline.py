@@ -6,8 +6,8 @@ from donewhen.domain import events as e
 from donewhen.domain.evolve import evolve
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import NO_SPEND, Spend, Value
-from donewhen.projections.blobs import Fetch, files_in, text_in
-from donewhen.projections.files import FileChange, FileList, changes_between, file_changes
+from donewhen.projections.evidence.blobs import Fetch, files_in, text_in
+from donewhen.projections.evidence.files import FileChange, FileList, changes_between, file_changes
 from donewhen.projections.history import entry_of
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from donewhen.domain import commands as c
+from donewhen.domain.errors import Unavailable
 from donewhen.domain.evolve import evolve
 from donewhen.domain.goal import Goal, next_step
 from donewhen.domain.limits import limit_reached
@@ -14,16 +15,15 @@ from donewhen.domain.steps import AskJudge, RunGuards, RunTurn, Step, Stop, Wait
 from donewhen.domain.values import NO_SPEND, Item, Spend
 from donewhen.service.carrying import Courier, Receiver, with_parcel
 from donewhen.service.consent import Consent
-from donewhen.service.evidence import EvidenceBook
+from donewhen.service.evidence.book import EvidenceBook
+from donewhen.service.evidence.masking import Masker
+from donewhen.service.evidence.reporting import report_turn, run_guards
 from donewhen.service.goals import Goals
-from donewhen.service.judging import judge_goal
-from donewhen.service.masking import Masker
-from donewhen.service.outages import Unavailable
+from donewhen.service.judging.asking import judge_goal
 from donewhen.service.outbox import Outbox
 from donewhen.service.ports import PULSE_SECONDS, Agent, Children, Judge, Observer, Workspace
 from donewhen.service.prompts import request_for
-from donewhen.service.reporting import report_turn, run_guards
-from donewhen.service.store import Lease
+from donewhen.service.storage.store import Lease
 
 SPEND_RECORDED_EVERY_SECONDS = 1.0
 SHOWN_BYTES = 16 * 1024

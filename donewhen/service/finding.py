@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 from donewhen.domain.errors import Damaged, Refused
 from donewhen.domain.events import Event
 from donewhen.domain.goal import Goal, Status
-from donewhen.projections.listing import OPEN_STATES, Listing
 from donewhen.projections.progress import Progress, unseen
-from donewhen.projections.view import Position, View
+from donewhen.projections.views.listing import OPEN_STATES, Listing
+from donewhen.projections.views.view import Position, View
 from donewhen.service.goals import ID_LENGTH, Goals
-from donewhen.service.records import HASH_LENGTH, SESSION_PREFIX
-from donewhen.service.store import store_errors
+from donewhen.service.storage.records import HASH_LENGTH, SESSION_PREFIX
+from donewhen.service.storage.store import store_errors
 
 MOST_CHOICES = 10
 _DELETED_MEANWHILE = (sqlite3.SQLITE_READONLY_DBMOVED, sqlite3.SQLITE_IOERR_FSTAT)

@@ -15,11 +15,10 @@ from donewhen.domain.errors import Refused, StoreError
 from donewhen.domain.events import Forked
 from donewhen.domain.goal import Goal, Status, next_step
 from donewhen.domain.steps import Step
-from donewhen.projections.digests import blobs_of
-from donewhen.service.log import Log
 from donewhen.service.ports import PULSE_SECONDS, Clock
-from donewhen.service.records import Change, Pointer, Record, SessionPointed, Stream, begin, extend
-from donewhen.service.store import Lease
+from donewhen.service.storage.log import Log
+from donewhen.service.storage.records import Change, Pointer, Record, SessionPointed, Stream, begin, extend
+from donewhen.service.storage.store import Lease
 
 ID_LENGTH = 16
 C = TypeVar("C", bound=c.Command)
@@ -117,6 +116,8 @@ class Goals:
 
     def fork(self, goal_id: str, command: c.Fork, version: int | None = None) -> Goal:
         """The child's stream starts with a copy of the parent's, so it stands alone from then on."""
+        from donewhen.projections.evidence.digests import blobs_of
+
         parent = self.look(goal_id) if version is None else self.at(goal_id, version)
         (forked,) = decide(parent, self._timed(command))
         assert isinstance(forked, Forked)

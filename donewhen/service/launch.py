@@ -15,11 +15,11 @@ from donewhen.domain.values import Baseline, CheckResult
 from donewhen.service import carrying
 from donewhen.service.consent import runnables_of
 from donewhen.service.driver import Driver, Rig
-from donewhen.service.evidence import EvidenceBook
+from donewhen.service.evidence.book import EvidenceBook
+from donewhen.service.evidence.masking import Masker
+from donewhen.service.evidence.reporting import result_of, tampered_paths
 from donewhen.service.goals import Goals, id_in_use
-from donewhen.service.masking import Masker
-from donewhen.service.reporting import result_of, tampered_paths
-from donewhen.service.store import Lease
+from donewhen.service.storage.store import Lease
 
 LISTED_PATHS_BYTES = 1000
 

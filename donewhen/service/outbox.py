@@ -7,11 +7,10 @@ from pathlib import Path
 import msgspec
 
 from donewhen.domain.commands import TurnReport
-from donewhen.domain.errors import Damaged, Refused
+from donewhen.domain.errors import Damaged, Refused, Rewound, Unavailable
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import Value
 from donewhen.service.goals import Goals
-from donewhen.service.outages import Rewound, Unavailable
 
 
 class _Kept(Value, frozen=True):

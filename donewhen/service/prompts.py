@@ -6,11 +6,11 @@ from itertools import islice
 from donewhen.domain.goal import Goal
 from donewhen.domain.steps import RunTurn
 from donewhen.domain.values import TurnReason
-from donewhen.service.clues import Clues
-from donewhen.service.evidence import EvidenceBook
-from donewhen.service.excerpts import excerpt
+from donewhen.service.evidence.book import EvidenceBook
+from donewhen.service.evidence.clues import Clues
+from donewhen.service.evidence.excerpts import excerpt
+from donewhen.service.judging.view import quote
 from donewhen.service.ports import TurnRequest
-from donewhen.service.views import quote
 
 CHECK_OUTPUT_BYTES = 3000
 BRIEFING_ITEM_BYTES = 1500

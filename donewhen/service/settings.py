@@ -162,6 +162,6 @@ def parse_setting(name: str, text: str, source: str) -> Any:
     try:
         return SETTINGS[name].metadata["parse"](text)
     except ValueError as error:
-        from donewhen.service.masking import Masker
+        from donewhen.service.evidence.masking import Masker
 
         raise Refused(f"{source} cannot be {Masker({}).mask(text)[:80]!r}: {error}.") from None

@@ -10,12 +10,12 @@ from donewhen.domain.goal import Goal, next_step
 from donewhen.domain.limits import limit_reached
 from donewhen.domain.steps import AskJudge, RunTurn, Step
 from donewhen.domain.values import NO_SPEND, Failure, Item, Limits, Spend
-from donewhen.service.evidence import EvidenceBook
+from donewhen.service.evidence.book import EvidenceBook
+from donewhen.service.evidence.reporting import report_turn
 from donewhen.service.goals import Goals
-from donewhen.service.judging import judge_goal
+from donewhen.service.judging.asking import judge_goal
 from donewhen.service.ports import Judge, TurnRequest, TurnResult, Watch, Workspace
 from donewhen.service.prompts import request_for
-from donewhen.service.reporting import report_turn
 
 
 class Stepper(NamedTuple):

@@ -3,7 +3,7 @@
 What needs Hypothesis, from the `testing` extra, is in `donewhen.testing.strategies` and `.machine`.
 """
 
-from donewhen.projections.guarantees import GUARANTEES, Broken, check_history
+from donewhen.projections.audit.guarantees import GUARANTEES, Broken, check_history
 from donewhen.testing.harness import Harness, StoreHarness
 from donewhen.testing.scenario import given
 from donewhen.testing.scripted import FakeClock, ScriptedAgent, ScriptedJudge, ScriptedWorkspace, Turn

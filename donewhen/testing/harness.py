@@ -11,9 +11,9 @@ from donewhen.domain.events import Event
 from donewhen.domain.goal import Goal, Status
 from donewhen.service.finding import Finder
 from donewhen.service.goals import Goals
-from donewhen.service.log import Log
 from donewhen.service.ports import Clock
-from donewhen.service.store import Lease, Store
+from donewhen.service.storage.log import Log
+from donewhen.service.storage.store import Lease, Store
 
 
 class Harness(Protocol):

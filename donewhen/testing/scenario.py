@@ -11,8 +11,8 @@ from donewhen.domain.draft import stamp
 from donewhen.domain.errors import Refused
 from donewhen.domain.events import Event
 from donewhen.domain.goal import Goal
-from donewhen.projections.guarantees import check_history, stale_input_changes_nothing
-from donewhen.projections.moments import Moment
+from donewhen.projections.audit.guarantees import check_history, stale_input_changes_nothing
+from donewhen.projections.audit.moments import Moment
 
 
 def given(*past: Event | c.Command) -> "Given":

@@ -17,7 +17,7 @@ from pathspec import GitIgnoreSpec
 from donewhen.domain.events import Event, name_of
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import NO_SPEND, Criterion, Failure, Item, Origin, Spend, Verdict, VerdictKind
-from donewhen.projections.files import differences_between
+from donewhen.projections.evidence.files import differences_between
 from donewhen.service.ports import (
     Answer,
     Changes,

@@ -19,8 +19,8 @@ from donewhen.domain.goal import Goal, Status
 from donewhen.domain.limits import amounts
 from donewhen.domain.steps import Wait, Work
 from donewhen.domain.values import NO_SPEND, Limits
-from donewhen.projections import guarantees
-from donewhen.projections.moments import Moment
+from donewhen.projections.audit import guarantees
+from donewhen.projections.audit.moments import Moment
 from donewhen.testing.samples import NEWS, moves
 
 Cell = tuple[type[c.Command], Status]

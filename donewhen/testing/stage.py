@@ -16,11 +16,11 @@ from donewhen.domain.goal import Goal
 from donewhen.domain.values import Crew, Limits, Owner, Policy, Terms
 from donewhen.service import launch
 from donewhen.service.driver import Rig
+from donewhen.service.evidence.masking import Masker
 from donewhen.service.goals import Goals
-from donewhen.service.log import Log
-from donewhen.service.masking import Masker
 from donewhen.service.ports import Children
-from donewhen.service.store import Store
+from donewhen.service.storage.log import Log
+from donewhen.service.storage.store import Store
 from donewhen.testing.scripted import (
     Check,
     FakeClock,

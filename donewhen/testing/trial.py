@@ -7,8 +7,8 @@ from donewhen.domain import commands as c
 from donewhen.domain.errors import Refused
 from donewhen.domain.events import Event, Forked
 from donewhen.domain.goal import Goal, Status
-from donewhen.projections import guarantees
-from donewhen.projections.moments import Moment
+from donewhen.projections.audit import guarantees
+from donewhen.projections.audit.moments import Moment
 from donewhen.testing.harness import Harness
 from donewhen.testing.model import OPEN, Model
 

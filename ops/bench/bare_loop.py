@@ -10,7 +10,7 @@ from collections.abc import Callable
 from subprocess import PIPE, Popen
 
 from donewhen.adapters.agents.claude_process import HEADLESS, user_line
-from donewhen.service.question import SCHEMA, SYSTEM
+from donewhen.service.judging.question import SCHEMA, SYSTEM
 
 
 def essentials() -> Callable[[], None]:

@@ -14,7 +14,7 @@ from donewhen.adapters.wiring import SystemClock
 from donewhen.adapters.workspace.local import LocalWorkspace
 from donewhen.domain.values import Baseline
 from donewhen.service.carrying import Load
-from donewhen.service.log import Log
+from donewhen.service.storage.log import Log
 from ops.bench.snapshot_rows import FILES, git_in, large_repository
 from ops.bench.table import Row
 from ops.bench.timing import median_ms

@@ -14,9 +14,9 @@ from donewhen.domain import commands as c
 from donewhen.domain.goal import next_step
 from donewhen.domain.values import CheckResult, Crew, Evidence, Guards, Limits, Owner, Spend, Terms
 from donewhen.service.goals import Goals, new_goal_id
-from donewhen.service.log import Log
-from donewhen.service.records import fold
-from donewhen.service.store import Store
+from donewhen.service.storage.log import Log
+from donewhen.service.storage.records import fold
+from donewhen.service.storage.store import Store
 from ops.bench.stock_goal import StockGoal, stock_application
 from ops.bench.table import Row
 from ops.bench.timing import median_ms

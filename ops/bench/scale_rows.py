@@ -13,10 +13,10 @@ from msgspec.structs import replace
 from donewhen.adapters.stores.sqlite import open_sqlite
 from donewhen.domain import events as e
 from donewhen.domain.values import Owner
-from donewhen.projections.digests import blobs_of
+from donewhen.projections.evidence.digests import blobs_of
 from donewhen.service.goals import new_goal_id
-from donewhen.service.log import SNAPSHOT_EVERY, Log
-from donewhen.service.records import Pointer, SessionPointed, begin, extend
+from donewhen.service.storage.log import SNAPSHOT_EVERY, Log
+from donewhen.service.storage.records import Pointer, SessionPointed, begin, extend
 from donewhen.testing import Stage, Turn
 from ops.bench.table import Row
 from ops.bench.timing import median_ms

@@ -11,8 +11,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from donewhen.adapters import reaper
-from donewhen.adapters.processes import Processes, Ran
+from donewhen.adapters.processes import Processes, Ran, watchdog
 from donewhen.service.ports import MAX_ITEM_BYTES
 from tests.support.waiting import is_running, wait_until
 
@@ -65,7 +64,7 @@ def driver(goal_id, tmp_path):
     with subprocess.Popen(
         [sys.executable, "-P", "-c", DRIVER, goal_id, FAMILY],
         cwd=tmp_path,
-        env={**os.environ, "PYTHONPATH": str(Path(reaper.__file__).parents[2])},
+        env={**os.environ, "PYTHONPATH": str(Path(watchdog.__file__).parents[3])},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         start_new_session=True,

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from donewhen.adapters import bars
+from donewhen.adapters import progress_bar
 from donewhen.adapters.cli.main import main
 from donewhen.domain.values import Failure, Limits
 from donewhen.projections.words import CONTROLS, moment
@@ -176,7 +176,7 @@ def test_stats(vault, donewhen):
 
 def test_long_work_gets_a_bar_at_a_terminal_only(vault, donewhen, monkeypatch):
     achieved(vault.store)
-    monkeypatch.setattr(bars, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(progress_bar, "QUIET_SECONDS", 0)
     assert donewhen("verify").err == ""
     monkeypatch.setattr(type(sys.stderr), "isatty", lambda self: True)
     in_order(donewhen("verify", "--json").err, "Verifying", "100%")

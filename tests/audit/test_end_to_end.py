@@ -14,7 +14,8 @@ def test_status_imports_none_of_it(user):
     imported = user("status", PYTHONPROFILEIMPORTTIME="1").err
     assert "donewhen.service.finding" in imported
     audit = (
-        r"service\.audit|cli\.(auditing|keeping|story)|projections\.(receipt|stats|tall|timeline|files|legal)"
+        r"service\.audit|cli\.(auditing|keeping|story)"
+        r"|projections\.(audit|evidence|timeline|views\.(stats|tallies))"
     )
     assert not re.search(audit, imported)
 

@@ -10,10 +10,10 @@ from donewhen.domain import commands as c
 from donewhen.domain import events as e
 from donewhen.domain.errors import Refused
 from donewhen.domain.values import Limits
-from donewhen.projections.digests import blob_digests
+from donewhen.projections.evidence.digests import blob_digests
 from donewhen.service.audit.forgetting import forget
 from donewhen.service.audit.receipts import issue_receipt
-from donewhen.service.log import Log
+from donewhen.service.storage.log import Log
 from donewhen.testing.stage import PERSON
 from tests.audit.stories import A, B, C, achieved, false_claim, fork
 from tests.audit.vaults import VAULTS, exported, faults

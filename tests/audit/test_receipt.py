@@ -10,8 +10,10 @@ from msgspec.structs import replace
 from donewhen.domain.errors import Damaged, Refused
 from donewhen.domain.events import GuardsRan
 from donewhen.domain.values import Limits
-from donewhen.projections import files
-from donewhen.projections.files import (
+from donewhen.projections.audit.receipt import Check, Cited, Finding, Revision, receipt_of
+from donewhen.projections.audit.receipt_markdown import markdown_of
+from donewhen.projections.evidence import files
+from donewhen.projections.evidence.files import (
     Difference,
     FileChange,
     changes_between,
@@ -19,8 +21,6 @@ from donewhen.projections.files import (
     file_changes,
     listed_files,
 )
-from donewhen.projections.receipt import Check, Cited, Finding, Revision, receipt_of
-from donewhen.projections.receipt_markdown import markdown_of
 from donewhen.projections.words import CONTROLS
 from donewhen.service.audit.forgetting import forget
 from donewhen.service.audit.receipts import claims_in, faults_of, issue_receipt

@@ -18,8 +18,8 @@ from donewhen.domain.values import HARNESS, Crew, Limits, Owner, Spend
 from donewhen.service.audit import export_format, importing
 from donewhen.service.audit.exporting import export_goals, export_store
 from donewhen.service.audit.forgetting import forget
-from donewhen.service.log import Log
-from donewhen.service.records import begin
+from donewhen.service.storage.log import Log
+from donewhen.service.storage.records import begin
 from donewhen.testing.scripted import FakeClock
 from donewhen.testing.stage import PERSON
 from tests.audit.stories import A, B, C, achieved, drawn_export, false_claim, fork, live_through, owner

@@ -10,13 +10,13 @@ from msgspec.structs import replace
 from donewhen.domain import events as e
 from donewhen.domain.errors import Damaged
 from donewhen.domain.values import CheckResult, Guards, Spend
-from donewhen.projections.digests import blob_digests
-from donewhen.projections.legality import Illegal, legal_moments
-from donewhen.service import log as log_module
-from donewhen.service import packing
+from donewhen.projections.audit.legality import Illegal, legal_moments
+from donewhen.projections.evidence.digests import blob_digests
 from donewhen.service.audit.receipts import claims_in, faults_of, issue_receipt
 from donewhen.service.audit.verifying import Fault, Verifier
-from donewhen.service.records import chain, link
+from donewhen.service.storage import log as log_module
+from donewhen.service.storage import packing
+from donewhen.service.storage.records import chain, link
 from donewhen.testing import Turn
 from donewhen.testing import given as given_history
 from donewhen.testing.samples import set_goal

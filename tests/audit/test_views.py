@@ -11,14 +11,14 @@ import pytest
 
 from donewhen.adapters.stores.memory import open_memory
 from donewhen.domain.values import Limits
-from donewhen.projections import view
-from donewhen.projections.listing import Listing
-from donewhen.projections.stats import Spread
-from donewhen.projections.tallies import Tallies
+from donewhen.projections.views import view
+from donewhen.projections.views.listing import Listing
+from donewhen.projections.views.stats import Spread
+from donewhen.projections.views.tallies import Tallies
 from donewhen.service.audit.statistics import gather_stats, rebuild_views
 from donewhen.service.finding import Finder
 from donewhen.service.goals import Goals
-from donewhen.service.log import Log
+from donewhen.service.storage.log import Log
 from donewhen.testing.scripted import FakeClock, Ruling, Turn
 from donewhen.testing.stage import Stage
 from tests.audit.stories import (

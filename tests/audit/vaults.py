@@ -12,7 +12,7 @@ from donewhen.service.audit.importing import import_goals
 from donewhen.service.audit.verifying import Verifier
 from donewhen.service.finding import Finder
 from donewhen.service.goals import Goals
-from donewhen.service.log import Log
+from donewhen.service.storage.log import Log
 from donewhen.testing.scripted import FakeClock
 from donewhen.testing.stage import PERSON
 from tests.support.redis_servers import shared_server

@@ -12,7 +12,7 @@ from donewhen.domain import commands as c
 from donewhen.domain import events as e
 from donewhen.domain.goal import Status
 from donewhen.domain.values import Item, Limits
-from donewhen.service.evidence import EvidenceBook
+from donewhen.service.evidence.book import EvidenceBook
 from donewhen.testing.scripted import Ruling, Turn
 from donewhen.testing.stage import PERSON, Stage
 from tests.support.cli import ALLOW_BASH, CHEAP_JUDGE, agree, until, verdict

@@ -7,17 +7,17 @@ from hashlib import sha256
 from donewhen.adapters.stores.memory import open_memory
 from donewhen.domain.errors import Refused
 from donewhen.domain.events import Event
+from donewhen.projections.audit.receipt_markdown import markdown_of
 from donewhen.projections.history import describe
-from donewhen.projections.receipt_markdown import markdown_of
-from donewhen.projections.stats import GROUPINGS, stats_of
 from donewhen.projections.status import status_of, status_rows
-from donewhen.projections.tally import tally_of
 from donewhen.projections.timeline import entry_data
+from donewhen.projections.views.stats import GROUPINGS, stats_of
+from donewhen.projections.views.tallies import tally_of
 from donewhen.service.audit.following import timeline_of
 from donewhen.service.audit.receipts import issue_receipt
 from donewhen.service.goals import Goals
-from donewhen.service.log import Log
-from donewhen.service.records import link
+from donewhen.service.storage.log import Log
+from donewhen.service.storage.records import link
 from donewhen.testing import FakeClock, Stage, Turn
 from donewhen.testing.scripted import Ruling
 from tests.audit.stories import A

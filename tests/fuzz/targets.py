@@ -9,7 +9,7 @@ from donewhen.adapters.agents.claude_stream import Ended, Errored, parse
 from donewhen.adapters.agents.claude_tally import Tally
 from donewhen.domain.errors import Refused
 from donewhen.service.grammar import parse_command
-from donewhen.service.verdicts import UnreadableReply, parse_verdict
+from donewhen.service.judging.verdicts import UnreadableReply, parse_verdict
 from tests.fuzz.exports import importer
 
 

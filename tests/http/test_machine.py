@@ -18,9 +18,9 @@ from donewhen.domain.goal import Status, next_step
 from donewhen.domain.steps import AskJudge
 from donewhen.domain.values import NO_SPEND, Criterion
 from donewhen.projections.status import status_of
-from donewhen.service.log import Log
+from donewhen.service.judging.view import shown_in
 from donewhen.service.ports import Answer, Question
-from donewhen.service.views import shown_in
+from donewhen.service.storage.log import Log
 from donewhen.testing import samples
 from donewhen.testing.machine import check_harness
 from tests.support.cli import PATIENCE_SECONDS

@@ -10,8 +10,8 @@ from donewhen.judge_cases import CASES, KINDS
 from donewhen.judge_cases.stage import Unwatched
 from donewhen.judge_cases.trial import try_case
 from donewhen.service.goals import Goals
-from donewhen.service.log import Log
 from donewhen.service.ports import Answer
+from donewhen.service.storage.log import Log
 from donewhen.testing.scripted import FakeClock
 
 

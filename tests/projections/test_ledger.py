@@ -1,6 +1,6 @@
 from donewhen.domain import events as e
 from donewhen.domain.values import Criterion, Evidence, Guards, Verdict
-from donewhen.projections.ledger import RESULTS_REMEMBERED, Ledger
+from donewhen.projections.evidence.ledger import RESULTS_REMEMBERED, Ledger
 
 
 def ledger_of(*events):

@@ -8,7 +8,7 @@ import pytest
 from donewhen.domain import events as e
 from donewhen.domain.errors import StoreError, WorkspaceError
 from donewhen.domain.values import Failure, Limits, Spend
-from donewhen.service.masking import Masker
+from donewhen.service.evidence.masking import Masker
 from donewhen.service.ports import Answer
 from donewhen.testing.scripted import FakeClock, Ruling, Turn
 from donewhen.testing.stage import Stage

@@ -3,8 +3,8 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from donewhen.service.clues import Clues
-from donewhen.service.excerpts import both_ends, excerpt
+from donewhen.service.evidence.clues import Clues
+from donewhen.service.evidence.excerpts import both_ends, excerpt
 
 MARK = re.compile(r"\n?\[… ([\d,]+) bytes omitted …\]\n?")
 WORDS = st.sampled_from(["\n", " ", "FAILED", "invoice", "ok", "x" * 300])

@@ -7,7 +7,7 @@ from donewhen.domain.goal import next_step
 from donewhen.domain.steps import AskJudge, Stop
 from donewhen.domain.values import Lineage, Spend
 from donewhen.service.goals import Goals
-from donewhen.service.log import Log
+from donewhen.service.storage.log import Log
 from donewhen.testing.scripted import FakeClock
 from donewhen.testing.stage import PERSON
 from tests.support.stores import edit, owner, set_goal

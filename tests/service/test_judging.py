@@ -2,7 +2,7 @@ import json
 
 from donewhen.domain import events as e
 from donewhen.domain.values import Failure, Spend, Verdict
-from donewhen.service.judging import judge_goal
+from donewhen.service.judging.asking import judge_goal
 from donewhen.service.ports import Answer
 from tests.support.dossier import GOAL_ID, Dossier, call
 

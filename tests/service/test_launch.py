@@ -4,7 +4,7 @@ from donewhen.adapters.stores.memory import MemoryLease
 from donewhen.domain.errors import Refused
 from donewhen.domain.values import Limits
 from donewhen.service import launch
-from donewhen.service.masking import Masker
+from donewhen.service.evidence.masking import Masker
 from donewhen.testing.stage import Stage
 
 

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import pytest
 
-from donewhen.service.masking import MASK, Masker
+from donewhen.service.evidence.masking import MASK, Masker
 
 NOISE = "aB3" * 12
 KEY_LINE = "Qx7/" * 16

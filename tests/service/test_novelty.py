@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from donewhen.domain import events as e
 from donewhen.domain.values import Item
-from donewhen.projections.ledger import Ledger
-from donewhen.service.novelty import MOST_RECORDED, new_results
+from donewhen.projections.evidence.ledger import Ledger
+from donewhen.service.evidence.novelty import MOST_RECORDED, new_results
 from tests.support.dossier import call
 
 ID = "3fa9c2d1"

@@ -1,8 +1,8 @@
 from donewhen.domain.errors import WorkspaceError
 from donewhen.domain.goal import Status
 from donewhen.domain.values import Failure, Item
+from donewhen.service.evidence.reporting import MOST_LISTED, report_turn
 from donewhen.service.ports import MAX_ITEM_BYTES, TurnResult
-from donewhen.service.reporting import MOST_LISTED, report_turn
 from donewhen.testing.scripted import FakeClock, ScriptedWorkspace, Turn
 from donewhen.testing.stage import Stage
 from tests.support.dossier import GOAL_ID, Dossier, call

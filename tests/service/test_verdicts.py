@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from donewhen.domain.values import Criterion, Verdict, VerdictKind
-from donewhen.service.verdicts import MAX_REPLY_CHARS, UnreadableReply, parse_verdict
+from donewhen.service.judging.verdicts import MAX_REPLY_CHARS, UnreadableReply, parse_verdict
 
 MET = '{"criteria":[{"criterion":"a","met":true,"evidence":["E7"]}],"verdict":"met","reason":"ok"}'
 TEXT = st.lists(st.sampled_from([*'{}"\\\n é', "```", '"verdict":', MET]), max_size=4).map("".join)

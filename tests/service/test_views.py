@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from donewhen.domain import events as e
 from donewhen.domain.values import Item
-from donewhen.service.evidence import EvidenceBook
-from donewhen.service.masking import Masker
-from donewhen.service.views import USUAL_BYTES
+from donewhen.service.evidence.book import EvidenceBook
+from donewhen.service.evidence.masking import Masker
+from donewhen.service.judging.view import USUAL_BYTES
 from tests.support.dossier import GOAL_ID, Dossier, call
 
 HEADING = re.compile(r"E(\d+) from (\w+), turn \d+(?:, OUTDATED)?")

@@ -14,9 +14,9 @@ import psutil
 from donewhen.adapters.stores.sqlite import open_sqlite
 from donewhen.adapters.wiring import SystemClock
 from donewhen.domain import events as e
-from donewhen.projections.guarantees import check_history
+from donewhen.projections.audit.guarantees import check_history
 from donewhen.service.goals import Goals
-from donewhen.service.log import Log
+from donewhen.service.storage.log import Log
 from tests.support.cli import PATIENCE_SECONDS, User, agree, verdict
 from tests.support.stub_model import StubModel
 from tests.support.waiting import wait_until

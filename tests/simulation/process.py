@@ -6,12 +6,11 @@ from functools import partial
 from eventsourcing.persistence import IntegrityError
 from msgspec.structs import replace
 
-from donewhen.adapters.stores.factory import Recorders
 from donewhen.domain.errors import Refused, StoreError, WorkspaceError
 from donewhen.domain.values import Failure
 from donewhen.service.launch import Interrupted
 from donewhen.service.ports import Answer, TurnResult
-from donewhen.service.store import Store
+from donewhen.service.storage.store import Recorders, Store
 from donewhen.testing.stage import Stage
 
 STORE_PORTS = ("events", "snapshots", "blobs", "leases", "lease")

@@ -8,9 +8,9 @@ from random import Random
 from donewhen.adapters.stores.memory import open_memory
 from donewhen.domain.errors import Refused
 from donewhen.domain.evolve import replay
-from donewhen.projections.guarantees import check_history, views_agree
+from donewhen.projections.audit.guarantees import check_history, views_agree
 from donewhen.service.goals import Goals
-from donewhen.service.log import Log
+from donewhen.service.storage.log import Log
 from donewhen.testing.scripted import FakeClock
 from donewhen.testing.stage import Stage
 from tests.simulation import plots

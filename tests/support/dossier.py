@@ -15,11 +15,11 @@ from donewhen.domain.values import (
     Terms,
     Verdict,
 )
-from donewhen.service.evidence import EvidenceBook
-from donewhen.service.log import Log
-from donewhen.service.masking import Masker
-from donewhen.service.records import begin, extend
-from donewhen.service.views import USUAL_BYTES, WIDE_BYTES, build_view
+from donewhen.service.evidence.book import EvidenceBook
+from donewhen.service.evidence.masking import Masker
+from donewhen.service.judging.view import USUAL_BYTES, WIDE_BYTES, build_view
+from donewhen.service.storage.log import Log
+from donewhen.service.storage.records import begin, extend
 from donewhen.testing.scripted import FakeClock
 
 GOAL_ID = "3fa9c2d10b4e5f67"

@@ -14,9 +14,9 @@ from donewhen.adapters.stores.memory import open_memory
 from donewhen.adapters.wiring import App
 from donewhen.domain.values import Spend
 from donewhen.service.goals import Goals
-from donewhen.service.log import Log
+from donewhen.service.judging.view import shown_in
 from donewhen.service.ports import Answer
-from donewhen.service.views import shown_in
+from donewhen.service.storage.log import Log
 from tests.support.cli import PATIENCE_SECONDS, User
 from tests.support.hosts import DUMMY_KEY
 

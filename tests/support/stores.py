@@ -17,8 +17,8 @@ from donewhen.adapters.wiring import SystemClock
 from donewhen.domain import commands as c
 from donewhen.domain.values import Crew, Limits, Owner, Terms
 from donewhen.service.goals import Goals, new_goal_id
-from donewhen.service.log import Log
-from donewhen.service.records import SESSION_PREFIX
+from donewhen.service.storage.log import Log
+from donewhen.service.storage.records import SESSION_PREFIX
 from donewhen.testing.stage import PERSON
 from tests.support.redis_servers import shared_server
 

@@ -10,8 +10,8 @@ from donewhen.domain import commands as c
 from donewhen.domain import events as e
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import Limits, Lineage, Spend
-from donewhen.projections import guarantees
-from donewhen.service.records import EventMapper, chain
+from donewhen.projections.audit import guarantees
+from donewhen.service.storage.records import EventMapper, chain
 from donewhen.testing import GUARANTEES, Broken, check_history, given
 from donewhen.testing.samples import OVERLOADED, owner, set_goal
 from donewhen.testing.strategies import histories

@@ -27,7 +27,7 @@ def on_redis(folder):
     ("open_store", "runs"), [(None, 80), (open_sqlite, 20), (on_redis, 20)], ids=["memory", "sqlite", "redis"]
 )
 def test_the_service_agrees_with_the_model(open_store, runs, monkeypatch):
-    monkeypatch.setattr("donewhen.service.log.SNAPSHOT_EVERY", 7)
+    monkeypatch.setattr("donewhen.service.storage.log.SNAPSHOT_EVERY", 7)
     check_harness(partial(StoreHarness, open_store=open_store), settings(max_examples=runs))
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from donewhen.adapters.agents.claude_stream import Json
 from donewhen.adapters.agents.codex_setup import codex_home
-from donewhen.adapters.tail import Tail
+from donewhen.adapters.agents.tail import Tail
 
 
 def rollout_of(thread: str | None, env: Mapping[str, str]) -> Path | None:

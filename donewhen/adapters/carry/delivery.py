@@ -18,7 +18,7 @@ from donewhen.adapters.workspace.trees import is_tree
 from donewhen.domain.errors import Damaged
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import Checkout
-from donewhen.projections.trail import trail_of
+from donewhen.projections.evidence.trail import trail_of
 
 _NO_CHECKOUT = Checkout()
 

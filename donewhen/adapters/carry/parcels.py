@@ -14,7 +14,7 @@ from msgspec import Meta
 from donewhen.adapters.carry.seal import Key, WrongKey
 from donewhen.domain.errors import Damaged
 from donewhen.domain.values import Parcel, Value
-from donewhen.service.log import Log
+from donewhen.service.storage.log import Log
 
 BLOB_BYTES = 4 * 1024 * 1024  # a shared store answers nobody else while it takes one
 

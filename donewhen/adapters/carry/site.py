@@ -14,7 +14,7 @@ from donewhen.adapters.workspace.folder import Folder
 from donewhen.adapters.workspace.git import Git
 from donewhen.adapters.workspace.index import STORE_UP_TO_BYTES, Index
 from donewhen.adapters.workspace.private import make_private
-from donewhen.service.log import Log
+from donewhen.service.storage.log import Log
 
 
 class Machine(NamedTuple):

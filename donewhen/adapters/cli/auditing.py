@@ -15,7 +15,7 @@ from donewhen.adapters.cli.options import (
 from donewhen.adapters.cli.screen import print_json
 from donewhen.adapters.cli.verification import verify_and_report
 from donewhen.adapters.wiring import App
-from donewhen.projections.receipt_markdown import markdown_of
+from donewhen.projections.audit.receipt_markdown import markdown_of
 from donewhen.service.audit.receipts import issue_receipt
 from donewhen.service.audit.statistics import gather_stats
 

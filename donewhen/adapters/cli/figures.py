@@ -6,7 +6,7 @@ import click
 
 from donewhen.adapters.cli.screen import complain, print_json, rows_text, styled, tell
 from donewhen.domain.goal import Status
-from donewhen.projections.stats import Figures, Group, Spread, Stats
+from donewhen.projections.views.stats import Figures, Group, Spread, Stats
 from donewhen.projections.words import counted, dollars, duration, printable
 
 

@@ -15,8 +15,7 @@ from donewhen.domain.errors import Refused
 from donewhen.domain.goal import Goal, Status
 from donewhen.projections.advice import headline
 from donewhen.projections.hosts import command_in
-from donewhen.projections.indicator import indicator
-from donewhen.projections.status import status_of
+from donewhen.projections.status import indicator, status_of
 
 if TYPE_CHECKING:
     from donewhen.adapters.hooks.hosts import Integration

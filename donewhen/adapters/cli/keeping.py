@@ -5,9 +5,9 @@ import sys
 
 import click
 
-from donewhen.adapters.bars import bar
 from donewhen.adapters.cli.options import json_option, required_id
 from donewhen.adapters.cli.screen import print_json, tell
+from donewhen.adapters.progress_bar import bar
 from donewhen.adapters.wiring import App
 from donewhen.projections.progress import unseen
 from donewhen.projections.words import counted

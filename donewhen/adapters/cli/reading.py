@@ -27,8 +27,8 @@ from donewhen.adapters.wiring import App
 from donewhen.domain.condition import require_text
 from donewhen.domain.errors import Damaged
 from donewhen.domain.goal import Goal, Status
-from donewhen.projections.listing import OPEN_STATES
 from donewhen.projections.status import status_of, status_rows
+from donewhen.projections.views.listing import OPEN_STATES
 from donewhen.projections.words import moment, printable
 
 

@@ -114,7 +114,7 @@ def _try_each(app: App, crew: Crew, cases: dict[str, "Case"], stop: _UntilAsked)
     from donewhen.adapters.stores.memory import open_memory
     from donewhen.judge_cases.trial import try_case
     from donewhen.service.goals import Goals, new_goal_id
-    from donewhen.service.log import Log
+    from donewhen.service.storage.log import Log
 
     errors = 0
     with Processes(new_goal_id()) as processes, closing(open_memory(app.clock)) as store:

@@ -6,9 +6,9 @@ from typing import BinaryIO
 
 import click
 
-from donewhen.adapters.bars import bar
 from donewhen.adapters.cli.options import existing_goal
 from donewhen.adapters.cli.screen import paragraph, print_json, styled
+from donewhen.adapters.progress_bar import bar
 from donewhen.adapters.wiring import App
 from donewhen.domain.errors import Refused
 from donewhen.domain.goal import Goal

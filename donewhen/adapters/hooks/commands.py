@@ -16,8 +16,8 @@ from donewhen.domain.errors import Refused
 from donewhen.domain.goal import Goal, Status
 from donewhen.domain.steps import RunTurn
 from donewhen.projections.advice import headline
-from donewhen.projections.listing import OPEN_STATES
 from donewhen.projections.status import status_rows
+from donewhen.projections.views.listing import OPEN_STATES
 from donewhen.service.grammar import Request, parse_command
 
 HELP = """Keep working until checks and a separate judge show that the job is done.

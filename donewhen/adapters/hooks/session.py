@@ -22,8 +22,8 @@ from donewhen.domain.events import Resumed
 from donewhen.domain.goal import Goal, Status
 from donewhen.domain.steps import RunTurn
 from donewhen.domain.values import Item
-from donewhen.projections.indicator import indicator
-from donewhen.service.evidence import EvidenceBook
+from donewhen.projections.status import indicator
+from donewhen.service.evidence.book import EvidenceBook
 from donewhen.service.prompts import reminder_of
 
 LAST_FLUSH_SECONDS = 0.2

@@ -9,7 +9,8 @@ from typing import Literal
 
 from itsdangerous import BadSignature, TimestampSigner
 
-from donewhen.adapters.home import Home, create_once
+from donewhen.adapters.atomic import create_once
+from donewhen.adapters.home import Home
 from donewhen.domain.errors import Refused
 
 Role = Literal["full", "read"]

@@ -7,8 +7,8 @@ from donewhen.adapters.http.changing import actor_of, folder_of
 from donewhen.adapters.http.operations import Call, Operations
 from donewhen.domain.errors import DonewhenError, Refused
 from donewhen.domain.values import HARNESS
-from donewhen.projections.receipt import Receipt
-from donewhen.projections.receipt_markdown import markdown_of
+from donewhen.projections.audit.receipt import Receipt
+from donewhen.projections.audit.receipt_markdown import markdown_of
 from donewhen.service.audit.exporting import export_goals
 from donewhen.service.audit.forgetting import forget
 from donewhen.service.audit.receipts import issue_receipt

@@ -21,8 +21,8 @@ from donewhen.domain.evolve import replay
 from donewhen.domain.goal import Goal, Status
 from donewhen.domain.values import HARNESS, Baseline, Item, Owner
 from donewhen.service.goals import new_goal_id
+from donewhen.service.idempotency import Once
 from donewhen.service.launch import refuse_secrets
-from donewhen.service.once import Once
 from donewhen.service.ports import UNSEEN
 
 operation = Operations()

@@ -13,8 +13,8 @@ from donewhen.domain import events as e
 from donewhen.domain.goal import Goal, Status
 from donewhen.domain.steps import AskJudge, RunGuards, RunTurn, Stop, Wait
 from donewhen.domain.values import NO_SPEND
-from donewhen.service.loans import Loan
 from donewhen.service.stepping import Stepper
+from donewhen.service.storage.loans import Loan
 
 RENEWALS_PER_LEASE = 3
 ASK_AGAIN_SECONDS = 1.0

@@ -18,7 +18,7 @@ from donewhen.adapters.http.replica import Replica
 from donewhen.adapters.http.replies import GoalStatus, goal_status
 from donewhen.adapters.http.requests import AnyReport
 from donewhen.domain.goal import Goal
-from donewhen.service.once import Once
+from donewhen.service.idempotency import Once
 
 MAX_BODY_BYTES = 8 * 1024 * 1024
 JSON = "application/json"

@@ -22,12 +22,12 @@ from donewhen.domain import events as e
 from donewhen.domain.goal import Goal, Status
 from donewhen.domain.moves import REARMED_BY_PROMPT
 from donewhen.domain.values import Limits
+from donewhen.projections.audit.receipt_markdown import CAUTIONS, markdown_of
 from donewhen.projections.history import Line, describe
-from donewhen.projections.listing import Listing
-from donewhen.projections.receipt_markdown import CAUTIONS, markdown_of
+from donewhen.projections.views.listing import Listing
 from donewhen.service.audit.following import timeline_of
 from donewhen.service.audit.receipts import receipt_at
-from donewhen.service.excerpts import both_ends
+from donewhen.service.evidence.excerpts import both_ends
 
 COOKIE, LOGIN, LOGOUT = "donewhen", "/login", "/logout"
 MOST_OPEN_GOALS, MOST_TURNS, CHECK_OUTPUT_BYTES, LOGIN_BYTES = 200, 50, 16 * 1024, 4096

@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from donewhen.adapters.http.replies import Problem
 from donewhen.domain.errors import Damaged, DonewhenError, Refused
-from donewhen.service.once import KeyReused, Outdated
+from donewhen.service.idempotency import KeyReused, Outdated
 
 MEDIA_TYPE = "application/problem+json"
 

@@ -11,8 +11,8 @@ from donewhen.adapters.http.problems import Invalid
 from donewhen.adapters.http.replica import Replica
 from donewhen.domain.errors import Damaged, Refused
 from donewhen.domain.goal import Goal
-from donewhen.projections.listing import OPEN_STATES
 from donewhen.projections.timeline import entry_data
+from donewhen.projections.views.listing import OPEN_STATES
 from donewhen.service.audit.following import timeline_of
 from donewhen.service.grammar import parse_command
 

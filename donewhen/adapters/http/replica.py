@@ -17,17 +17,16 @@ from donewhen.adapters.http.monitoring import Metrics, log
 from donewhen.adapters.http.problems import NotFound
 from donewhen.adapters.processes import Processes
 from donewhen.adapters.wiring import App
-from donewhen.domain.errors import Damaged, DonewhenError, Refused
+from donewhen.domain.errors import Damaged, DonewhenError, Refused, Rewound
 from donewhen.domain.goal import Status
 from donewhen.domain.values import HARNESS, Crew
-from donewhen.projections.ledger import Ledger
-from donewhen.projections.listing import Listing
-from donewhen.service.evidence import EvidenceBook
+from donewhen.projections.evidence.ledger import Ledger
+from donewhen.projections.views.listing import Listing
+from donewhen.service.evidence.book import EvidenceBook
 from donewhen.service.goals import new_goal_id
-from donewhen.service.loans import Loan
-from donewhen.service.log import CACHED_GOALS
-from donewhen.service.outages import Rewound
 from donewhen.service.ports import Judge
+from donewhen.service.storage.loans import Loan
+from donewhen.service.storage.log import CACHED_GOALS
 
 T = TypeVar("T")
 

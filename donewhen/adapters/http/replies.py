@@ -6,8 +6,8 @@ from msgspec import Meta, Struct
 
 from donewhen.domain.goal import Goal, Status
 from donewhen.domain.values import Lineage, Proof, TurnReason, WaitReason
-from donewhen.projections.stats import Figures, Group
 from donewhen.projections.status import status_of
+from donewhen.projections.views.stats import Figures, Group
 from donewhen.service.audit.verifying import Fault
 
 

@@ -9,9 +9,9 @@ from donewhen.adapters.http.problems import Invalid
 from donewhen.domain import commands as c
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import Failure, Item, Spend
-from donewhen.service.evidence import EvidenceBook
+from donewhen.service.evidence.book import EvidenceBook
+from donewhen.service.evidence.reporting import brief, run_guards
 from donewhen.service.ports import UNSEEN, Changes, CheckRun, TurnResult, Watch
-from donewhen.service.reporting import brief, run_guards
 from donewhen.service.stepping import Unwatched
 
 

@@ -17,7 +17,7 @@ from donewhen.domain.evolve import evolve
 from donewhen.domain.goal import Goal
 from donewhen.projections.history import entry_of
 from donewhen.projections.status import status_of
-from donewhen.service.records import SESSION_PREFIX, Record
+from donewhen.service.storage.records import SESSION_PREFIX, Record
 
 MEDIA_TYPE = "text/event-stream"
 PAGE = 500

@@ -5,9 +5,8 @@ from threading import Lock
 
 from eventsourcing.popo import POPOAggregateRecorder, POPOApplicationRecorder
 
-from donewhen.adapters.stores.factory import Recorders
 from donewhen.service.ports import Clock
-from donewhen.service.store import Store
+from donewhen.service.storage.store import Recorders, Store
 
 
 def open_memory(clock: Clock) -> Store:

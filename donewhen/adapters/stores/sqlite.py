@@ -4,12 +4,11 @@ import sqlite3
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from donewhen.adapters.home import create_once
-from donewhen.adapters.stores.factory import Recorders
+from donewhen.adapters.atomic import create_once
 from donewhen.adapters.stores.sqlite_leases import SQLiteLeases
 from donewhen.adapters.stores.sqlite_tables import SCHEMA, BlobTable, Database, EventTable, StreamTable
 from donewhen.domain.errors import Damaged, StoreError
-from donewhen.service.store import Store, store_errors
+from donewhen.service.storage.store import Recorders, Store, store_errors
 
 FORMAT = 1
 

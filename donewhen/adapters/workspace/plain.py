@@ -9,7 +9,7 @@ from pathlib import Path
 from donewhen.adapters.workspace.changes import MAX_BYTES, MAX_FILES_SHOWN, NO_BASELINE, describe
 from donewhen.adapters.workspace.digests import Digests, digest_of, open_without_waiting
 from donewhen.adapters.workspace.folder import Folder, printable
-from donewhen.projections.files import differences_between
+from donewhen.projections.evidence.files import differences_between
 from donewhen.service.ports import Changes
 
 PREFIX = "files-"

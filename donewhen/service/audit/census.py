@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from donewhen.projections.progress import Progress
 from donewhen.service.audit.scratch import scratch_database
-from donewhen.service.log import PAGE, Log
-from donewhen.service.records import SESSION_PREFIX
+from donewhen.service.storage.log import PAGE, Log
+from donewhen.service.storage.records import SESSION_PREFIX
 
 MOST_GAPS = 100
 _SCHEMA = """

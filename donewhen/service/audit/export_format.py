@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from donewhen.domain.errors import Refused
-from donewhen.service.packing import MAX_BLOB_BYTES
+from donewhen.service.storage.packing import MAX_BLOB_BYTES
 
 FORMAT = 1
 MAX_HEADER_CHARS = 4096

@@ -6,14 +6,14 @@ from itertools import islice
 from donewhen.domain.errors import Damaged
 from donewhen.domain.events import name_of
 from donewhen.domain.goal import Status
-from donewhen.projections.digests import blob_digests
+from donewhen.projections.evidence.digests import blob_digests
 from donewhen.projections.inert import json_line
 from donewhen.projections.progress import Advance, Progress, unseen
 from donewhen.service.audit.census import Extent, take_census
 from donewhen.service.audit.export_format import FORMAT, BlobLine, End, EventLine, Header
 from donewhen.service.goals import Goals
-from donewhen.service.log import Log
-from donewhen.service.records import HASH_LENGTH
+from donewhen.service.storage.log import Log
+from donewhen.service.storage.records import HASH_LENGTH
 
 Write = Callable[[bytes], object]
 

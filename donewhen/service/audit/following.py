@@ -9,8 +9,8 @@ from donewhen.domain.goal import Goal, Status
 from donewhen.projections.timeline import Entry, Timeline
 from donewhen.projections.words import moment
 from donewhen.service.goals import Goals
-from donewhen.service.log import Log
 from donewhen.service.ports import PULSE_SECONDS
+from donewhen.service.storage.log import Log
 
 
 def timeline_of(

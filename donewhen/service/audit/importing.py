@@ -8,13 +8,13 @@ from typing import NamedTuple
 from donewhen.domain import commands as c
 from donewhen.domain.errors import Refused, StoreError
 from donewhen.domain.goal import Status
-from donewhen.projections.digests import blob_digests
+from donewhen.projections.evidence.digests import blob_digests
 from donewhen.projections.progress import Progress, unseen
 from donewhen.service.audit.export_format import unusable
 from donewhen.service.audit.inspection import linked
 from donewhen.service.audit.staging import Arrival, Staged, stage
 from donewhen.service.goals import Goals
-from donewhen.service.records import Change, Pointer, Record, SessionPointed, Stream, fold
+from donewhen.service.storage.records import Change, Pointer, Record, SessionPointed, Stream, fold
 
 EVENTS_PER_APPEND = 500  # or more: a goal is never split, or a reader could act on half of it
 

@@ -9,10 +9,10 @@ from donewhen.domain import events as e
 from donewhen.domain.errors import Damaged
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import Evidence
-from donewhen.projections.blobs import Fetch, files_in, items_in
-from donewhen.projections.digests import blob_digests
-from donewhen.projections.legality import Illegal, Proofs, legal_moments
-from donewhen.service.records import EventMapper, Record, Stream, require_linked
+from donewhen.projections.audit.legality import Illegal, Proofs, legal_moments
+from donewhen.projections.evidence.blobs import Fetch, files_in, items_in
+from donewhen.projections.evidence.digests import blob_digests
+from donewhen.service.storage.records import EventMapper, Record, Stream, require_linked
 
 _MAPPER = EventMapper()
 

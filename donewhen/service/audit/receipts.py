@@ -10,10 +10,10 @@ import msgspec
 
 from donewhen.domain.errors import Refused
 from donewhen.domain.goal import Goal
-from donewhen.projections.receipt import FORMAT, Receipt, receipt_of
-from donewhen.projections.receipt_markdown import markdown_of
+from donewhen.projections.audit.receipt import FORMAT, Receipt, receipt_of
+from donewhen.projections.audit.receipt_markdown import markdown_of
 from donewhen.service.audit.verifying import Fault, verified
-from donewhen.service.log import Log
+from donewhen.service.storage.log import Log
 
 MAX_BYTES = 16 * 1024 * 1024
 _SEAL = re.compile(

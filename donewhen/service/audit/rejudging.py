@@ -10,14 +10,14 @@ from donewhen.domain.events import Judged
 from donewhen.domain.evolve import evolve
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import Failure, Spend, Value, Verdict, VerdictKind
-from donewhen.projections.blobs import text_in
-from donewhen.service.evidence import EvidenceBook
-from donewhen.service.judging import read_answer
-from donewhen.service.log import Log
-from donewhen.service.masking import Masker
+from donewhen.projections.evidence.blobs import text_in
+from donewhen.service.evidence.book import EvidenceBook
+from donewhen.service.evidence.masking import Masker
+from donewhen.service.judging.asking import read_answer
+from donewhen.service.judging.question import SCHEMA, SYSTEM
+from donewhen.service.judging.view import shown_in
 from donewhen.service.ports import Judge, Question, Watch
-from donewhen.service.question import SCHEMA, SYSTEM
-from donewhen.service.views import shown_in
+from donewhen.service.storage.log import Log
 
 
 class Hearing(NamedTuple):

@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from donewhen.domain.errors import Refused
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import CheckResult, Value
-from donewhen.projections.receipt import Review
-from donewhen.service.excerpts import both_ends
-from donewhen.service.log import Log
-from donewhen.service.masking import Masker
+from donewhen.projections.audit.receipt import Review
+from donewhen.service.evidence.excerpts import both_ends
+from donewhen.service.evidence.masking import Masker
 from donewhen.service.ports import Watch, Workspace
+from donewhen.service.storage.log import Log
 
 OUTPUT_BYTES = 2000
 

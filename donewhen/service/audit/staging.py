@@ -16,8 +16,8 @@ from donewhen.service.audit.export_format import BlobLine, End, EventLine, read_
 from donewhen.service.audit.inspection import Flaw, inspect
 from donewhen.service.audit.scratch import scratch_database
 from donewhen.service.audit.vetting import vet
-from donewhen.service.packing import MAX_BLOB_BYTES
-from donewhen.service.records import HASH_LENGTH
+from donewhen.service.storage.packing import MAX_BLOB_BYTES
+from donewhen.service.storage.records import HASH_LENGTH
 
 _SCHEMA = """
 CREATE TABLE events (goal TEXT, version INTEGER, topic TEXT, state BLOB, PRIMARY KEY (goal, version));

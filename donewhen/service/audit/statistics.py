@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from donewhen.domain.goal import Status
-from donewhen.projections.listing import Listing
-from donewhen.projections.stats import Stats, stats_of
-from donewhen.projections.tallies import Tallies
+from donewhen.projections.views.listing import Listing
+from donewhen.projections.views.stats import Stats, stats_of
+from donewhen.projections.views.tallies import Tallies
 from donewhen.service.finding import Finder
 
 

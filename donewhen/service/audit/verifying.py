@@ -11,9 +11,9 @@ from donewhen.domain.values import Value
 from donewhen.projections.progress import Progress, unseen
 from donewhen.service.audit.census import Extent, take_census
 from donewhen.service.audit.inspection import Flaw, inspect, linked
-from donewhen.service.log import PAGE, Log
-from donewhen.service.records import Record, SessionPointed, Stream
-from donewhen.service.snapshots import differs_from
+from donewhen.service.storage.log import PAGE, Log
+from donewhen.service.storage.records import Record, SessionPointed, Stream
+from donewhen.service.storage.snapshots import differs_from
 
 
 class Fault(Value, frozen=True):

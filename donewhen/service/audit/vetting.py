@@ -6,7 +6,7 @@ from donewhen.domain import events as e
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import HARNESS, Spend
 from donewhen.service.audit.inspection import Flaw
-from donewhen.service.records import Record
+from donewhen.service.storage.records import Record
 
 LATEST_TIME = 2.5e11  # the year 9892, so that any time zone can still write it
 MOST_SPEND = 1e15

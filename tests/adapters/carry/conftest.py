@@ -16,11 +16,11 @@ from donewhen.adapters.stores.memory import open_memory
 from donewhen.adapters.workspace.local import LocalWorkspace
 from donewhen.domain import commands as c
 from donewhen.domain.values import Baseline, CheckResult, Crew, Guards, Limits, Owner, Terms
-from donewhen.projections.digests import blobs_of
+from donewhen.projections.evidence.digests import blobs_of
 from donewhen.service import carrying
+from donewhen.service.evidence.masking import Masker
 from donewhen.service.goals import Goals
-from donewhen.service.log import Log
-from donewhen.service.masking import Masker
+from donewhen.service.storage.log import Log
 from donewhen.testing.scripted import FakeClock, RecordingObserver
 
 GOAL = "0123456789abcdef"

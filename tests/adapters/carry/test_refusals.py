@@ -7,7 +7,7 @@ from donewhen.adapters.carry.arrival import Arrival
 from donewhen.adapters.carry.parcels import Shelf, chain_of
 from donewhen.adapters.carry.paths import require_relative
 from donewhen.domain.errors import Damaged, Refused
-from donewhen.projections.trail import trail_of
+from donewhen.projections.evidence.trail import trail_of
 
 
 def everything_in(folder):

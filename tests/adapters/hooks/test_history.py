@@ -10,7 +10,7 @@ from donewhen.adapters.stores.memory import open_memory
 from donewhen.domain import commands as c
 from donewhen.domain.values import Baseline, Crew, Limits, Owner, Terms
 from donewhen.service.goals import Goals
-from donewhen.service.log import Log
+from donewhen.service.storage.log import Log
 from donewhen.testing.scripted import FakeClock
 
 GOAL, ADA = "0123456789abcdef", c.Actor("person", "ada", "here")

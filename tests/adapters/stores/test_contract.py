@@ -9,8 +9,8 @@ from donewhen.domain import commands as c
 from donewhen.domain import events as e
 from donewhen.domain.errors import Damaged, Refused
 from donewhen.domain.evolve import replay
-from donewhen.service import log
-from donewhen.service.records import begin, extend, session_stream
+from donewhen.service.storage import log
+from donewhen.service.storage.records import begin, extend, session_stream
 from donewhen.testing.stage import PERSON, Stage
 from tests.support.stores import edit, set_goal
 from tests.support.waiting import wait_until

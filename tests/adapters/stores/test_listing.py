@@ -4,7 +4,7 @@ import pytest
 
 from donewhen.domain import commands as c
 from donewhen.domain.errors import Damaged, Refused
-from donewhen.projections import view
+from donewhen.projections.views import view
 from donewhen.service.finding import Finder
 from donewhen.testing.stage import PERSON
 from tests.support.stores import set_goal

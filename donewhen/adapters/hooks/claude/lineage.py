@@ -9,7 +9,7 @@ import psutil
 
 from donewhen.adapters.agents.claude_sessions import BULKY
 from donewhen.adapters.agents.claude_stream import Json
-from donewhen.adapters.tail import Tail
+from donewhen.adapters.agents.tail import Tail
 
 
 def parent_of(transcript: Path, host_pid: int) -> str | None:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from donewhen.adapters.agents.claude_sessions import BULKY
 from donewhen.adapters.agents.claude_stream import Json
+from donewhen.adapters.agents.tail import Tail
 from donewhen.adapters.prices import Usage, price_of
-from donewhen.adapters.tail import Tail
 from donewhen.domain.values import Spend
 
 MESSAGES_REMEMBERED = 4096

@@ -14,9 +14,9 @@ from donewhen.adapters.agents import claude_stream as stream
 from donewhen.adapters.agents.claude_sessions import BULKY
 from donewhen.adapters.agents.claude_stream import Json
 from donewhen.adapters.agents.claude_tally import Tally
+from donewhen.adapters.agents.tail import Tail
 from donewhen.adapters.hooks.claude.meter import Meter
 from donewhen.adapters.hooks.host import RECALLED, RECALLED_CALLS, CutShort, Rewound, time_in
-from donewhen.adapters.tail import Tail
 from donewhen.domain.values import Failure
 from donewhen.service.ports import TurnResult, TurnWatch
 

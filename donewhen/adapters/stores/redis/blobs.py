@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from donewhen.adapters.home import create_once
+from donewhen.adapters.atomic import create_once
 from donewhen.adapters.stores.redis.link import Link
 from donewhen.domain.errors import StoreError
 

@@ -5,7 +5,7 @@ from ssl import SSLCertVerificationError
 from redis import exceptions as errors
 
 from donewhen.adapters.stores.redis.address import Address
-from donewhen.service.outages import Unavailable
+from donewhen.domain.errors import Unavailable
 
 _PASSING = (
     errors.ConnectionError,

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
-from donewhen.adapters.stores.factory import Recorders
 from donewhen.adapters.stores.redis.address import Address
 from donewhen.adapters.stores.redis.blobs import RedisBlobs
 from donewhen.adapters.stores.redis.datastore import RedisDatastore
@@ -15,7 +14,7 @@ from donewhen.adapters.stores.redis.recorders import RedisAggregateRecorder, Red
 from donewhen.adapters.stores.redis.server import Unfit
 from donewhen.adapters.stores.redis.witness import Sighting, Witness
 from donewhen.domain.errors import Damaged, Refused, StoreError
-from donewhen.service.store import Store, store_errors
+from donewhen.service.storage.store import Recorders, Store, store_errors
 
 FORMAT = 1
 OPENING_PATIENCE_SECONDS = 3.0  # a person is waiting, and the URL may simply be wrong

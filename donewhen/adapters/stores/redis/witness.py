@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from donewhen.adapters.stores.redis.link import Command, Link
-from donewhen.service.outages import Rewound
+from donewhen.domain.errors import Rewound
 
 
 class Sighting(NamedTuple):

@@ -6,7 +6,7 @@ from donewhen.adapters.stores.redis.address import parse_address
 from donewhen.adapters.stores.redis.store import open_redis
 from donewhen.adapters.wiring import SystemClock
 from donewhen.service.goals import Goals
-from donewhen.service.log import Log
+from donewhen.service.storage.log import Log
 from tests.support.redis_servers import RedisServer, shared_server
 
 

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from donewhen.projections.digests import blobs_of
+from donewhen.projections.evidence.digests import blobs_of
 from tests.support.cli import User, until
 from tests.support.redis_groups import Cable
 from tests.support.redis_servers import new_namespace, shared_server

@@ -10,9 +10,8 @@ from eventsourcing.persistence import StoredEvent, Tracking
 
 from donewhen.adapters.stores.redis.factory import RedisFactory
 from donewhen.domain import commands as c
-from donewhen.domain.errors import Refused
+from donewhen.domain.errors import Refused, Rewound, Unavailable
 from donewhen.service.finding import Finder
-from donewhen.service.outages import Rewound, Unavailable
 from donewhen.testing.stage import PERSON, Stage
 from tests.support.redis_groups import Cable, Cluster, Watched, replica_of
 from tests.support.redis_servers import new_namespace, shared_server

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from donewhen.domain import events as e
 from donewhen.domain.values import Parcel, Part
-from donewhen.projections.digests import parcel_of
+from donewhen.projections.evidence.digests import parcel_of
 
 
 class Trail(NamedTuple):

@@ -8,9 +8,9 @@ from donewhen.domain.commands import FailureReport, GuardsReport, TurnReport
 from donewhen.domain.errors import WorkspaceError
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import CheckResult, Failure, Guards, Item
-from donewhen.projections.ledger import Ledger
-from donewhen.service.evidence import EvidenceBook, Files
-from donewhen.service.novelty import new_results
+from donewhen.projections.evidence.ledger import Ledger
+from donewhen.service.evidence.book import EvidenceBook, Files
+from donewhen.service.evidence.novelty import new_results
 from donewhen.service.ports import UNSEEN, Changes, CheckRun, TurnResult, TurnWatch, Workspace
 
 MOST_LISTED = 10

@@ -7,11 +7,11 @@ from msgspec.structs import replace
 from donewhen.domain.commands import FailureReport, VerdictReport
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import NO_SPEND, Criterion, Failure, Verdict
-from donewhen.service.evidence import EvidenceBook
+from donewhen.service.evidence.book import EvidenceBook
+from donewhen.service.judging.question import question_about
+from donewhen.service.judging.verdicts import UnreadableReply, parse_verdict
+from donewhen.service.judging.view import USUAL_BYTES, WIDE_BYTES, build_view
 from donewhen.service.ports import Answer, Judge, Watch
-from donewhen.service.question import question_about
-from donewhen.service.verdicts import UnreadableReply, parse_verdict
-from donewhen.service.views import USUAL_BYTES, WIDE_BYTES, build_view
 
 SMALLEST_VIEW_BYTES = 1024
 

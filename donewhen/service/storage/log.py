@@ -13,8 +13,8 @@ from eventsourcing.utils import Environment, EnvType
 
 from donewhen.domain.errors import Damaged, Refused, StoreError
 from donewhen.domain.goal import Goal
-from donewhen.service.packing import unpack
-from donewhen.service.records import (
+from donewhen.service.storage.packing import unpack
+from donewhen.service.storage.records import (
     Change,
     EventMapper,
     Pointer,
@@ -24,8 +24,8 @@ from donewhen.service.records import (
     require_linked,
     session_stream,
 )
-from donewhen.service.snapshots import Snapshots
-from donewhen.service.store import Store
+from donewhen.service.storage.snapshots import Snapshots
+from donewhen.service.storage.store import Store
 
 SNAPSHOT_EVERY = 200
 CACHED_GOALS = 2000

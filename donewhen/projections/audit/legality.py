@@ -11,9 +11,9 @@ from donewhen.domain.proof import objection_to, proof_of
 from donewhen.domain.steps import AskJudge, RunGuards
 from donewhen.domain.table import TABLE
 from donewhen.domain.values import Proof
-from donewhen.projections.guarantees import Broken, checked_moments
-from donewhen.projections.ledger import Ledger
-from donewhen.projections.moments import Moment
+from donewhen.projections.audit.guarantees import Broken, checked_moments
+from donewhen.projections.audit.moments import Moment
+from donewhen.projections.evidence.ledger import Ledger
 
 _MOVES = {
     (state, to) for row in TABLE.values() for state in Status for to in (state, *row.cell(state).leads_to)

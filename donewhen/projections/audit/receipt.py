@@ -8,11 +8,11 @@ from donewhen.domain import events as e
 from donewhen.domain.evolve import evolve
 from donewhen.domain.goal import Goal, Status
 from donewhen.domain.values import Lineage, Origin, Proof, Value, VerdictKind
-from donewhen.projections.blobs import Fetch, files_in, items_in
-from donewhen.projections.files import FileChange, file_changes
-from donewhen.projections.ledger import Ledger
+from donewhen.projections.evidence.blobs import Fetch, files_in, items_in
+from donewhen.projections.evidence.files import FileChange, file_changes
+from donewhen.projections.evidence.ledger import Ledger
 from donewhen.projections.status import status_of
-from donewhen.projections.tally import counted_as
+from donewhen.projections.views.tallies import counted_as
 from donewhen.projections.words import utc
 
 # Raise it when the fields or the Markdown change. `verify` compares the content of its own format only.

@@ -2,7 +2,7 @@
 
 import re
 
-from donewhen.adapters.pipes import Sink
+from donewhen.adapters.processes.pipes import Sink
 from donewhen.service.ports import MAX_ITEM_BYTES
 
 # A longer run with no space or quote in it is data rather than a secret, and may be cut anywhere.

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import msgspec
 
+from donewhen.domain.errors import Unavailable
 from donewhen.domain.values import Difference, Evidence, Item
-from donewhen.projections.files import listed_files
-from donewhen.projections.ledger import Ledger
-from donewhen.service.excerpts import both_ends
-from donewhen.service.log import Log
-from donewhen.service.masking import Masker
-from donewhen.service.outages import Unavailable
+from donewhen.projections.evidence.files import listed_files
+from donewhen.projections.evidence.ledger import Ledger
+from donewhen.service.evidence.excerpts import both_ends
+from donewhen.service.evidence.masking import Masker
 from donewhen.service.ports import MAX_ITEM_BYTES
+from donewhen.service.storage.log import Log
 
 MAX_TITLE_BYTES = 2000
 MAX_NOTE_BYTES = 2000

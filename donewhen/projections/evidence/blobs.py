@@ -7,7 +7,7 @@ import msgspec
 
 from donewhen.domain.errors import Damaged
 from donewhen.domain.values import Evidence, Item
-from donewhen.projections.files import FileList
+from donewhen.projections.evidence.files import FileList
 
 Fetch = Callable[[str], bytes]
 T = TypeVar("T")

@@ -11,7 +11,7 @@ from donewhen.domain.commands import SYSTEM
 from donewhen.domain.errors import Refused
 from donewhen.domain.goal import Goal
 from donewhen.service.goals import Goals
-from donewhen.service.records import Change, Pointer, Record, SessionPointed
+from donewhen.service.storage.records import Change, Pointer, Record, SessionPointed
 
 _KEYS = "request"  # in the place of a machine's name
 

@@ -8,7 +8,7 @@ from statistics import median
 
 from donewhen.domain.goal import Status
 from donewhen.domain.values import Value
-from donewhen.projections.tally import Tally
+from donewhen.projections.views.tallies import Tally
 
 
 def _period(form: str) -> Callable[[Tally], str]:

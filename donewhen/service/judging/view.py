@@ -9,10 +9,10 @@ from typing import NamedTuple, get_args
 
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import Origin
-from donewhen.projections.ledger import Ledger
-from donewhen.service.clues import Clues
-from donewhen.service.evidence import EvidenceBook, Exhibit
-from donewhen.service.excerpts import both_ends, excerpt
+from donewhen.projections.evidence.ledger import Ledger
+from donewhen.service.evidence.book import EvidenceBook, Exhibit
+from donewhen.service.evidence.clues import Clues
+from donewhen.service.evidence.excerpts import both_ends, excerpt
 
 USUAL_BYTES = 24 * 1024
 WIDE_BYTES = 256 * 1024
@@ -22,7 +22,7 @@ _SMALLEST_EXCERPT = 256
 _QUOTE = "> "
 
 
-class View(NamedTuple):
+class JudgeView(NamedTuple):
     text: str
     shown: dict[str, Origin]
     whole: bool  # nothing that counts was left out or cut
@@ -42,7 +42,7 @@ class _Slot(NamedTuple):
     sure_of: int
 
 
-def build_view(goal: Goal, book: EvidenceBook, *, wide: bool, budget: int) -> View:
+def build_view(goal: Goal, book: EvidenceBook, *, wide: bool, budget: int) -> JudgeView:
     ledger, clues = book.ledger(), Clues(goal.terms.condition)
     since = 0 if wide else ledger.judged_through
     slots: dict[int, _Slot] = {}
@@ -70,7 +70,7 @@ def build_view(goal: Goal, book: EvidenceBook, *, wide: bool, budget: int) -> Vi
             room, floor = room - slot.sure_of - _FRAME_BYTES, group_floor
     sizes = _share_out(slots, room)
     uncut = all(sizes[number] == slot.size for number, slot in slots.items())
-    return View(
+    return JudgeView(
         text="\n".join(_lay_out(slots, sizes, ledger.count, clues)),
         shown={slot.exhibit.name: slot.exhibit.item.origin for _, slot in sorted(slots.items())},
         whole=uncut and all(number in slots for number in ledger.newest_first()),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from hashlib import blake2b
 
 from donewhen.domain.values import Item
-from donewhen.projections.ledger import Ledger
+from donewhen.projections.evidence.ledger import Ledger
 
 MOST_RECORDED = 64
 

@@ -5,9 +5,9 @@ from typing import Any, get_args
 
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import VerdictKind
-from donewhen.projections.ledger import Ledger
+from donewhen.projections.evidence.ledger import Ledger
+from donewhen.service.judging.view import JudgeView, quote
 from donewhen.service.ports import Question
-from donewhen.service.views import View, quote
 
 SYSTEM = """\
 You decide whether a coding agent has met a person's condition. You have no tools, only the evidence \
@@ -74,7 +74,7 @@ SCHEMA = _object(
 )
 
 
-def question_about(goal: Goal, view: View, ledger: Ledger, now: float) -> Question:
+def question_about(goal: Goal, view: JudgeView, ledger: Ledger, now: float) -> Question:
     facts = [
         f"Turns taken: {goal.turns_used}. Minutes worked: {goal.seconds_at(now) / 60:.0f}. "
         f"It is now {_local_time(now)}."

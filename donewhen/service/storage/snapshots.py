@@ -8,7 +8,7 @@ import msgspec
 from eventsourcing.persistence import AggregateRecorder, EventStore, StoredEvent
 
 from donewhen.domain.goal import Goal
-from donewhen.service.records import HASH_LENGTH, Stream, damaged, link
+from donewhen.service.storage.records import HASH_LENGTH, Stream, damaged, link
 
 # Raise the number when `evolve` changes what it makes of old events. Other snapshots are then passed over.
 SNAPSHOT_TOPIC = "snapshot.1." + sha256(" ".join(Goal.__struct_fields__).encode()).hexdigest()[:8]

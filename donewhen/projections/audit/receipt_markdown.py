@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from donewhen.domain.values import Origin, Proof
-from donewhen.projections.files import FileChange
+from donewhen.projections.audit.receipt import Caution, Check, Receipt
+from donewhen.projections.evidence.files import FileChange
 from donewhen.projections.inert import code_block, code_span
-from donewhen.projections.receipt import Caution, Check, Receipt
 from donewhen.projections.words import counted, dollars, duration
 
 # These keep a receipt within the 65,536 characters of a pull request's description.

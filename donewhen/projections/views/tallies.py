@@ -1,16 +1,22 @@
-"""What one goal adds to the statistics. A fork's inherited turns and spend are its parent's, not its own."""
+"""The view behind `stats`. It reads whole histories, so it is kept apart from the index that `list` needs."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import msgspec
 
 from donewhen.domain import events as e
 from donewhen.domain.errors import Damaged
 from donewhen.domain.evolve import evolve
 from donewhen.domain.goal import Goal, Status
 from donewhen.domain.values import Proof, Value
+from donewhen.projections.views.view import DAMAGED, Row, View
 
 
 class Tally(Value, frozen=True):
+    """What one goal adds to the statistics. A fork's inherited turns and spend are its parent's."""
+
     version: int
     created_at: float
     directory: str
@@ -66,3 +72,30 @@ def counted_as(event: e.Event, goal: Goal) -> list[str]:
         case e.GuardsRan(guards):
             return ["guard_runs", *["vetoes"] * bool(guards.veto), *["tamperings"] * bool(guards.tampered)]
     return []
+
+
+_decode = msgspec.json.Decoder(Tally).decode
+
+
+class Tallies(View):
+    SUFFIX = ".tallies.db"
+    SCHEMA = (
+        f"""CREATE TABLE goals (id TEXT PRIMARY KEY, version INTEGER, created REAL, directory TEXT,
+            tally BLOB /* {" ".join(Tally.__struct_fields__)} */) WITHOUT ROWID""",
+    )
+
+    def _row(self, goal_id: str) -> Row:
+        try:
+            tally = tally_of(self._source.events(goal_id))
+        except Damaged:
+            return goal_id, DAMAGED, None, None, None
+        return goal_id, tally.version, tally.created_at, tally.directory, msgspec.json.encode(tally)
+
+    def find(
+        self, *, since: float | None = None, until: float | None = None, directory: str | None = None
+    ) -> Iterator[Tally]:
+        given = {"created >= ?": since, "created < ?": until, "directory = ?": directory}
+        filters: dict[str, Sequence[Any]] = {
+            test: [value] for test, value in given.items() if value is not None
+        }
+        return (_decode(tally) for (tally,) in self._select("tally", {"version > ?": [DAMAGED], **filters}))

@@ -9,7 +9,7 @@ from donewhen.domain import commands as c
 from donewhen.domain import events as e
 from donewhen.domain.evolve import replay
 from donewhen.domain.goal import Goal, Status
-from donewhen.projections.moments import Moment, first_moment
+from donewhen.projections.audit.moments import Moment, first_moment
 
 _DAY = 24 * 3600.0
 _STEPS = (e.TurnStarted, e.GuardsStarted, e.JudgingStarted)

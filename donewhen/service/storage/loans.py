@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple, Self
 
-from donewhen.service.store import Store
+from donewhen.service.storage.store import Store
 
 
 class Loan(NamedTuple):

@@ -1,8 +1,8 @@
 """Child processes that never outlive their driver, however it ends.
 
 Each child leads a session of its own and carries a mark in its environment, which its descendants
-inherit even when they detach. A watchdog (`reaper.py`) kills them all once the driver is gone. Only a
-process that sheds its group, its parent and its environment, all three, gets away.
+inherit even when they detach. A watchdog (`watchdog.py`) kills them all once the driver is gone. Only
+a process that sheds its group, its parent and its environment, all three, gets away.
 """
 
 import importlib.util
@@ -20,14 +20,15 @@ from subprocess import DEVNULL, PIPE, STDOUT
 from typing import IO, Self
 from weakref import WeakKeyDictionary
 
-from donewhen.adapters import reaper
-from donewhen.adapters.kept_output import KeptOutput
-from donewhen.adapters.pipes import Child as Child
-from donewhen.adapters.pipes import Pipes, Sink
+from donewhen.adapters.processes.kept_output import KeptOutput
+from donewhen.adapters.processes.pipes import Child, Pipes, Sink
+from donewhen.adapters.processes.watchdog import kill_trees
 from donewhen.domain.values import Value
 from donewhen.service.ports import PULSE_SECONDS, Watch
 
 Stream = int | IO[bytes] | None
+
+_WATCHDOG = Path(__file__).with_name("watchdog.py")
 
 
 class Ran(Value, frozen=True):
@@ -117,12 +118,12 @@ class Processes:
         """Kill a child, if it still runs, and everything that it started."""
         mark = self._marks[process]
         groups = [] if process.returncode is not None and _is_taken(process.pid) else [process.pid]
-        reaper.kill_trees(groups, lambda env: env.get(self._marker) == mark, younger_only=True)
+        kill_trees(groups, lambda env: env.get(self._marker) == mark, younger_only=True)
         process.wait()
 
     def sweep(self) -> None:
         """Kill whatever an earlier driver of this goal left running."""
-        reaper.kill_trees([], lambda env: not env.get(self._marker, self._driver).startswith(self._driver))
+        kill_trees([], lambda env: not env.get(self._marker, self._driver).startswith(self._driver))
 
     def end_in(self, seconds: float) -> None:
         """Have everything killed then, even if this process is frozen, unless this is called again first."""
@@ -155,7 +156,7 @@ class Processes:
             self._watchdog.communicate()
         # -I and -S: it starts fast, and imports nothing from the workspace or from PYTHONPATH.
         self._watchdog = subprocess.Popen(
-            [sys.executable, "-I", "-S", reaper.__file__, self._marker, self._driver, _psutil_folder()],
+            [sys.executable, "-I", "-S", _WATCHDOG, self._marker, self._driver, _psutil_folder()],
             cwd="/",
             env={name: value for name, value in os.environ.items() if name != self._marker},
             stdin=PIPE,

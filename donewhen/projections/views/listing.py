@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from donewhen.domain.goal import Status
-from donewhen.projections.view import DAMAGED, Row, View, marks
+from donewhen.projections.views.view import DAMAGED, Row, View, marks
 
 OPEN_STATES = tuple(status.value for status in Status if status.is_open)
 

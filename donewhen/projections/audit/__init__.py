@@ -1,0 +1,1 @@
+"""Whether a history can be believed: the guarantees, and the receipt."""

@@ -1,0 +1,1 @@
+"""Where a goal's evidence is, and what its blobs hold. Start at `ledger.py`."""

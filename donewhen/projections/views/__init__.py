@@ -1,0 +1,1 @@
+"""The views across goals, behind `list` and `stats`. Start at `view.py`."""

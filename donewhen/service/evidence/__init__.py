@@ -1,0 +1,1 @@
+"""What a turn or a check leaves behind: masked, bounded and stored. Start at `reporting.py`."""

@@ -1,0 +1,1 @@
+"""The log, and the ports that a store must fill. Start at `log.py`."""
