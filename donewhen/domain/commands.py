@@ -82,6 +82,7 @@ class Clear(Command, frozen=True):
 
 class Take(Command, frozen=True):
     owner: Owner
+    from_itself: bool = False  # the owner's session is open in two windows, and the other one drives
 
 
 class Fork(Command, frozen=True):

@@ -90,7 +90,7 @@ def clear(draft: Draft, command: c.Clear) -> None:
 
 def take(draft: Draft, command: c.Take) -> None:
     _require_owner(command.owner)
-    if command.owner == draft.goal.owner:
+    if command.owner == draft.goal.owner and not command.from_itself:
         return
     if draft.goal.status is Status.ACTIVE:
         leave(draft, e.Paused("handed_over"))

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from donewhen.domain import commands as c
 from donewhen.domain import events as e
+from donewhen.domain.goal import Status
 from donewhen.domain.values import Baseline, Crew, Lineage, Owner, Parcel, Place, Spend
 from donewhen.testing import given
 from donewhen.testing.samples import ALICE, COST, OVERLOADED, PASSING, TERMINAL, judge_says, set_goal
@@ -36,6 +37,14 @@ def test_a_take_leaves_the_files_behind_until_a_resume_brings_them():
     arrived = taken.when(c.Resume(arrival=MOVED, actor=CAROL))
     arrived = arrived.then(resumed(taken, arrival=MOVED), e.TurnStarted(2, "resume"))
     assert (arrived.goal.home, arrived.goal.awaits_files) == (SERVER, False)
+
+
+def test_a_second_window_of_the_owners_session_can_take_the_goal_from_the_first():
+    story = working()
+    owner = story.goal.owner
+    story.when(c.Take(owner, actor=ALICE)).then_nothing()
+    taken = story.when(c.Take(owner, from_itself=True, actor=ALICE))
+    assert taken.then(e.Paused("handed_over"), e.Taken(owner)).goal.work is None
 
 
 def test_the_agent_is_told_of_a_move_until_it_has_finished_a_turn():
@@ -104,6 +113,12 @@ def test_a_total_that_is_partial_stays_so():
     ):
         story = story.after(report)
         assert story.goal.unpriced
+    assert story.goal.status is Status.ACHIEVED
+
+
+def test_a_priced_turn_does_not_make_up_for_an_unpriced_one():
+    story = working().after(c.TurnProgress(Spend(10)), replace(DONE, spend=Spend(20, 0.5)))
+    assert story.goal.unpriced
 
 
 def test_a_failed_turn_that_cost_nothing_leaves_the_totals_whole():

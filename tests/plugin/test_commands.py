@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.claude_code import UNTIL_DONE, turns
+from tests.support.claude_code import JOB, UNTIL_DONE, turns
 from tests.support.cli import agree, until, verdict
 from tests.support.stub_model import TOKENS_PER_REPLY, Call, Hang, Say, bash
 from tests.support.waiting import wait_until
@@ -155,6 +155,21 @@ def test_a_token_limit_stops_a_turn_that_would_never_end(user, model):
     conversation, _ = user.once(f"{UNTIL_DONE} --tokens 500")
 
     assert conversation.state == ("turn_limited", "tokens")
+
+
+def test_past_a_limit_the_end_of_background_work_starts_no_turn_but_the_person_does(user, model):
+    model.script(agent=[JOB, bash("echo again")])
+    claude = user.headless()
+    claude.send(f"{UNTIL_DONE} --tokens 500")
+    claude.reaches("turn_limited", "tokens")
+    model.script(agent=[Say("Hello to you.")])
+
+    user.release("job")
+    claude.wait_for("starts no turn")
+
+    assert "Hello to you." not in str(claude.output)
+    claude.send("hello")
+    claude.wait_for("Hello to you.")
 
 
 def test_run_drives_each_turn_once_with_the_plugin_installed(user, model):

@@ -97,8 +97,11 @@ def test_two_windows_on_one_session_never_both_drive(user, model):
     second.ask("hello")
     assert "already Active under another driver" in second.ask("/donewhen resume")
     assert (first.state, len(model.requests())) == (("active", "working"), 5)
+    wait_until(lambda: "already Active" in str(first.transcript))
+    second.ask("/donewhen status")
 
     assert "is Achieved" in second.ask("/donewhen take")
+    assert [event.cause for event in second.events("paused")] == ["handed_over"]
     assert first.goal["turns_used"] == 2
 
 

@@ -132,7 +132,7 @@ class Commands:
             self._require_in_reach(goal, directory)
             goal = orders.take_for(self._app, goal, owner, command, partial(self._agrees, move.yes))
         if takes and goal.status is Status.ACTIVE:  # another window has this very session open
-            goal = goals.send(goal.id, c.Halt(goal.fence, "interrupted"))
+            goal = goals.take(goal.id, c.Take(owner, from_itself=True, actor=seat.person))
         decide(goal, command)
         if arrival:
             self._screen.notice("\n".join(arrival.announcement(same_agent=False)))

@@ -4,9 +4,9 @@ from itertools import takewhile
 
 from donewhen.adapters.hooks.seat import Seat
 from donewhen.domain import commands as c
-from donewhen.domain.events import Event, HistoryMoved, Taken
+from donewhen.domain.events import Event, HistoryMoved, PersonSpoke, Taken, TurnLimited
 from donewhen.domain.evolve import replay
-from donewhen.domain.goal import Goal
+from donewhen.domain.goal import Goal, Status
 from donewhen.service.goals import new_goal_id
 
 
@@ -39,6 +39,15 @@ def record_rewinds(seat: Seat, goal: Goal) -> Goal:
         if dropped_at >= goal.created_at and all(time < dropped_at for time in moves):
             goal = rewind(seat, goal, to)
     return goal
+
+
+def rests_at_a_limit(seat: Seat) -> bool:
+    """The goal has used up an allowance, and the person has not spoken since."""
+    goal = seat.open_goal()
+    if goal is None or goal.status is not Status.TURN_LIMITED:
+        return False
+    marks = [event for event in _events(seat, goal) if isinstance(event, TurnLimited | PersonSpoke)]
+    return isinstance(marks[-1], TurnLimited)
 
 
 def _as_at(seat: Seat, goal: Goal, time: float) -> Goal | None:

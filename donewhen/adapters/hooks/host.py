@@ -52,6 +52,7 @@ class Reply(Value, frozen=True):
     show: str = ""  # to the person
     prompt: str = ""  # to the agent, which then works on
     mode: str | None = None  # to switch to
+    refuses: bool = False  # the notice must start no turn
 
 
 class Signal(Value, frozen=True):

@@ -28,6 +28,7 @@ from donewhen.service.prompts import reminder_of
 
 LAST_FLUSH_SECONDS = 0.2
 _STOP_NOW = "[donewhen] The goal has stopped, so no further tool runs in this turn. End your turn now."
+_NO_TURN = "The goal has been stopped, so the end of background work starts no turn. Your next prompt does."
 
 
 class Session:
@@ -87,6 +88,8 @@ class Session:
                 window.answer_only(line, self._commands.obey(call.text, may_drive=False) or "")
             case "prompt":
                 self._prompt(line)
+            case "notice" if self._drives.is_aborting or history.rests_at_a_limit(seat):
+                line.answer(Reply(_NO_TURN, refuses=True))
             case "notice" if not window.in_turn:
                 window.hold(line)
             case "turn_ended" | "turn_failed":

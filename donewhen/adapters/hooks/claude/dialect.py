@@ -85,7 +85,7 @@ class Claude:
             return Output(json.dumps({"answer": reply.show}))
         if call.kind == "turn_failed":
             return Output(reply.prompt, wakes=bool(reply.prompt))
-        if call.kind == "command" and not reply.prompt:
+        if reply.refuses or (call.kind == "command" and not reply.prompt):
             return Output(json.dumps({"continue": False, "stopReason": reply.show}))
         fields: dict[str, Any] = {"systemMessage": reply.show} if reply.show else {}
         if reply.prompt or reply.mode:

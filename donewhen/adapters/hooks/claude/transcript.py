@@ -49,6 +49,7 @@ class ClaudeTranscript:
         self._prompt = ""
         self._untold: deque[stream.Event] = deque()
         self._last_words: str | None = None
+        self._under_way = False
 
     def read(self) -> None:
         for fields in self._tail.records():
@@ -87,6 +88,7 @@ class ClaudeTranscript:
         result = replace(self._tally.take(), spend=self._meter.spend(), failure=self.failure, mode=None)
         self._meter.reset()
         self.failure = self.cut_short = self._last_words = None
+        self._under_way = False
         return result
 
     def _place(self, record: Json) -> None:
@@ -121,7 +123,10 @@ class ClaudeTranscript:
                 self._hear_attachment(record["attachment"])
             case "system" if _CAP in record["content"].text and record["level"].text == "warning":
                 self.cut_short = "cap"
-            case "system" if record["preventedContinuation"] or record["preventContinuation"]:
+            case "system" if record["preventedContinuation"]:
+                self.cut_short = "hook"
+            # A refused prompt ends no turn that is under way. It may even be another window's.
+            case "system" if record["preventContinuation"] and not self._under_way:
                 self.cut_short = "hook"
             case "system" if _OUR_SKILL_FAILED.match(record["content"].text):
                 self.cut_short = "error"
@@ -129,6 +134,7 @@ class ClaudeTranscript:
                 self.queued = max(0, self.queued + _QUEUE_MOVES.get(record["operation"].text, -self.queued))
 
     def _hear_reply(self, record: Json, events: list[stream.Event]) -> None:
+        self._under_way = True
         for event in events:
             match event:
                 case stream.Errored(error):
@@ -147,6 +153,8 @@ class ClaudeTranscript:
         match attachment["type"].text:
             case "goal_status":
                 self.has_own_goal = not (attachment["met"] or attachment["failed"])
+            case "hook_additional_context" if attachment["hookEvent"].text == "Stop":
+                self._under_way = True
             case "hook_stopped_continuation":
                 self.cut_short = "hook"
             case "queued_command":
