@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from donewhen.adapters.carry.clone import Clone
-from donewhen.adapters.carry.loose import LooseFolder
 from donewhen.adapters.carry.objects import Objects
 from donewhen.adapters.carry.seal import Key
 from donewhen.adapters.processes import Processes
@@ -38,9 +37,8 @@ class Site:
         self.root = clone.root if clone else directory.resolve()
         git = Git.as_the_user(machine.processes, self.root, machine.env)
         self.clone = clone._replace(git=git) if clone else None
-        places = self.root, self._private, machine.data
-        self.folder = Folder(*places) if clone else LooseFolder(git, *places)
-        self._index = Index(self.folder, self._private, git if clone else git.with_only(GIT_DIR="/dev/null"))
+        self.folder = Folder(self.root, self._private, machine.data)
+        self._index = Index(self.folder, self._private, git, in_git=clone is not None)
         make_private(self._private)
         self._index.set_up()
 

@@ -58,6 +58,12 @@ class Git:
         paths.discard("./")  # how a submodule that is not checked out lists itself
         return {under + path for path in paths} if under else paths
 
+    def ignored(self, paths: Iterable[str]) -> set[str]:
+        """By the rules alone, those of nested repositories included. It does not read the index."""
+        with self.started("check-ignore", "--no-index", "-z", "--stdin") as child:
+            found = output_of(child, join(f"./{path}" for path in paths), also_fine=1)
+        return {path.removeprefix("./") for path in split(found)}
+
     def __call__(self, *args: str, input: bytes = b"") -> bytes:
         with self.started(*args) as child:
             return output_of(child, input)
@@ -76,9 +82,9 @@ class Git:
                 child.kill()
 
 
-def output_of(child: Child, input: bytes = b"") -> bytes:
+def output_of(child: Child, input: bytes = b"", also_fine: int = 0) -> bytes:
     output, errors = child.communicate(input, TIMEOUT_SECONDS)
-    if child.returncode:
+    if child.returncode not in (0, also_fine):
         raise GitFailed(f"git could not read the workspace: {errors.decode(errors='replace').strip()}")
     return output
 

@@ -29,9 +29,10 @@ _REMOVE, _STORE, _HASH = "--force-remove", "--add", "--info-only"
 
 
 class Index:
-    def __init__(self, folder: Folder, private: Path, users_git: Git) -> None:
+    def __init__(self, folder: Folder, private: Path, users_git: Git, *, in_git: bool = True) -> None:
+        """Unless `in_git`, the folder stands alone, whatever repository it may lie in."""
         self._folder = folder
-        self._users_git = users_git
+        self._users_git, self._in_git = users_git, in_git
         self._objects = private / "objects"
         self._home = private / "indexes" / digest_of(os.fsencode(folder.root))
         self._file = self._home / "index"
@@ -91,10 +92,13 @@ class Index:
         return self._tree
 
     def _list(self, under: str = "") -> set[str]:
-        try:
-            return self._users_git.files(under)
-        except GitFailed:  # the repository is gone or broken, but the files are still work
-            return set(self._folder.files(under))
+        if self._in_git:
+            with suppress(GitFailed):  # the repository is gone or broken, but the files are still work
+                return self._users_git.files(under)
+        files, rules = set(self._folder.files(under)), self._users_git
+        if not rules.follows_directory():
+            rules = self.git.with_only(GIT_LITERAL_PATHSPECS="0")
+        return files - rules.ignored(files)
 
     def _plan(self, listed: set[str], touched: set[str]) -> dict[str, set[str]]:
         """What to do with each path for the index to match the disk."""

@@ -229,3 +229,20 @@ def test_under_a_new_key_everything_is_carried_anew(a, b):
     a.turn("echo two > second")
     b.take()
     assert b.state() == a.state()
+
+
+def test_what_is_ignored_stays_behind_even_while_gits_index_is_broken(a, b):
+    a.set()
+    a.turn("echo secret > keys.log; echo work > work; echo broken > .git/index")
+    assert "keys.log" not in a.changes()
+    b.take()
+    assert ((b.clone / "work").exists(), (b.clone / "keys.log").exists()) == (True, False)
+
+
+def test_what_a_repository_inside_a_plain_folder_ignores_stays_behind(computer):
+    a, b = computer("a"), computer("b")
+    a.sh("git init -q api; echo .env > api/.gitignore; echo secret > api/.env")
+    a.set()
+    a.turn("echo work > api/work; echo odd > ':(odd)'")
+    b.take()
+    assert b.sh("find . -type f | sort").split() == ["./:(odd)", "./api/.gitignore", "./api/work"]
