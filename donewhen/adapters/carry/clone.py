@@ -11,6 +11,11 @@ from donewhen.adapters.workspace.git import Git, GitFailed, split
 
 # A hook may be a file of the work itself, which nobody here has looked at yet.
 _NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
+# As a setting, and not an option, it also holds inside submodules.
+_STATUS = (
+    *("-c", "status.showUntrackedFiles=all", "--no-optional-locks"),
+    *("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=none"),
+)
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-apply", "rebase-merge")
 
 
@@ -56,9 +61,12 @@ class Clone(NamedTuple):
         return {line.removeprefix("branch ") for line in lines if line.startswith("branch ")}
 
     def status(self) -> dict[str, str]:
-        """The two letters of `git status --short` for each path that has them."""
-        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
-        return {line[3:]: line[:2] for line in split(self.git("--no-optional-locks", "status", *options))}
+        """The two letters of `git status --short` for each path that has them, whatever the config hides."""
+        return {line[3:]: line[:2] for line in split(self.git(*_STATUS))}
+
+    def unwatched(self) -> set[str]:
+        """The paths that `git status` passes over, as they are marked assume-unchanged or skip-worktree."""
+        return {line[2:] for line in split(self.git("ls-files", "-z", "-v")) if not line.startswith("H ")}
 
     def deleted(self) -> tuple[bytes, ...]:
         return tuple(os.fsencode(path) for path, letters in self.status().items() if "D" in letters)

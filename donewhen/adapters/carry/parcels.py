@@ -103,7 +103,10 @@ class Shelf:
 
     def label(self, parcel: Parcel) -> Label:
         """Raises `WrongKey`."""
-        return self._get(Label, [parcel.label], parcel.salt)
+        label = self._get(Label, [parcel.label], parcel.salt)
+        if parcel.salt is None and (label.work or label.talk):  # anyone could have put it in the store
+            raise damaged("it holds work that is not encrypted")
+        return label
 
     def unwrap(self, chain: Sequence[Parcel]) -> Iterator[tuple[Label, Cargo]]:
         previous = None

@@ -62,17 +62,22 @@ def require_room(site: Site, files: Files, recorded: Set[str]) -> Listing | None
     present = site.files.listing(tree)
     if present == files.listing and (not clone or clone.head() == files.head):
         return None
-    status = clone.status() if clone else dict.fromkeys(present, "??")
+    committed = clone.objects.listing(clone.head().commit) if clone else {}
+    status = _status(clone, present, committed) if clone else dict.fromkeys(present, "??")
     changed = sorted(path for path, letters in status.items() if letters != "??" or site.folder.is_work(path))
     if changed and (tree not in recorded or _is_kept_nowhere(site, status, present, changed)):
         raise InTheWay(f"it has changes of its own ({named(changed)})")
     if clone:
         _require_forward(site, clone, files.head)
-    committed = clone.objects.listing(clone.head().commit) if clone else {}
     wanted = (files.listing.keys() | files.committed.keys()) - _submodules(files)
     if blocking := sorted(set(_blocking(site.root, wanted, present.keys() | committed.keys()))):
         raise InTheWay(f"files that git does not track would be overwritten ({named(blocking)})")
     return present
+
+
+def _status(clone: Clone, present: Listing, committed: Listing) -> dict[str, str]:
+    hidden = (path for path in clone.unwatched() & present.keys() if present[path] != committed.get(path))
+    return dict.fromkeys(hidden, " M") | clone.status()
 
 
 def _is_kept_nowhere(site: Site, status: dict[str, str], present: Listing, changed: list[str]) -> bool:

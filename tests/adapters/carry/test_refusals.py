@@ -4,9 +4,11 @@ import pytest
 from msgspec.structs import replace
 
 from donewhen.adapters.carry.arrival import Arrival
-from donewhen.adapters.carry.parcels import Shelf, chain_of
+from donewhen.adapters.carry.parcels import Label, Shelf, chain_of
 from donewhen.adapters.carry.paths import require_relative
+from donewhen.domain import commands as c
 from donewhen.domain.errors import Damaged, Refused
+from donewhen.domain.values import Parcel
 from donewhen.projections.evidence.trail import trail_of
 
 
@@ -28,6 +30,8 @@ def worked(a, b):
         ("echo mine >> old.txt", r"changes of its own \(old.txt\)"),
         ("echo mine > notes", r"changes of its own \(notes\)"),
         ("echo mine >> old.txt; git add .; echo old > old.txt", r"changes of its own \(old.txt\)"),
+        ("git update-index --assume-unchanged old.txt; echo mine > old.txt", r"of its own \(old.txt\)"),
+        ("git update-index --skip-worktree old.txt; echo mine > old.txt", r"of its own \(old.txt\)"),
         ("git commit -q --allow-empty -m Mine", "its branch main has commits"),
         ("git checkout -q --detach; git commit -q --allow-empty -m Mine", "its HEAD has commits"),
         ("git checkout -qb side; git worktree add -q ../other main", "checked out in another worktree"),
@@ -105,6 +109,15 @@ class TestRefusals:
         with pytest.raises(Damaged, match="missing or out of place"):
             list(shelf.unwrap(chain_of([parcels[0], parcels[2]])))
 
+    def test_work_that_the_key_does_not_vouch_for_is_not_restored(self, a, b):
+        goal, log = a.goal, a.goals.log
+        shelf = Shelf(log, goal.id, goal.id, a.machine.key)
+        (label,), size = shelf.put(Label(shelf.label(goal.parcel).work), salt=None)
+        report = c.TurnReport(goal.tree, parcel=Parcel(label, (), size, None, anew=True))
+        a.goals.advance(goal.id, goal.fence, goal.work.id, report)
+        with pytest.raises(Damaged, match="not encrypted"):
+            b.plan()
+
     def test_work_that_the_store_has_lost_can_be_given_up_and_is_then_carried_anew(self, a, b):
         a.goals.log.erase_blobs(a.goal.id)
         with pytest.raises(Damaged, match=r"missing or altered.*--keep-files"):
@@ -138,3 +151,18 @@ def test_a_link_that_became_a_folder_is_replaced_and_not_followed(a, b):
     b.take()
     assert not any((b.home / "outside").iterdir())
     assert (b.clone / "link" / "file").read_text() == "inside\n"
+
+
+@pytest.mark.parametrize(
+    "hiding",
+    ["git config submodule.lib.ignore dirty", "git config --global status.showUntrackedFiles no"],
+)
+def test_changes_in_a_submodule_are_safe_though_git_status_hides_them(computer, a, b, hiding):
+    library = computer("library")
+    library.sh("git init -q; echo 1 > lib.py; git add .; git commit -qm Start")
+    a.sh(f"git submodule add -q {library.clone} lib; git commit -qm Library")
+    b.sh(f"git pull -q; git submodule update -q --init; {hiding}; echo mine > lib/notes")
+    a.set()
+    a.turn("echo more > more")
+    with pytest.raises(Refused, match=r"changes of its own \(lib\)"):
+        b.plan()
