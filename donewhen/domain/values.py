@@ -154,6 +154,7 @@ class Evidence(Value, frozen=True, omit_defaults=True):
     digest: str
     origins: str
     files: str | None = None  # the digest of the list of changed files, if a workspace item tells of them
+    wrote_files: bool = False  # by any of the items
 
 
 class Difference(Value, frozen=True, array_like=True):

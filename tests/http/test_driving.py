@@ -207,3 +207,25 @@ def test_secrets_are_masked_in_evidence_and_refused_in_a_goal(api):
     refusal = api.post("/v1/goals", json={"checks": [f"deploy {key}"]})
     assert refusal.status_code == 422
     assert key not in refusal.text
+
+
+def test_a_check_that_is_listed_twice_must_pass_both_times(api):
+    turn = api.set(checks=[CHECK, CHECK], options={"judge": False})
+    assert api.report(turn, checks=ran(1) + ran(0))["goal"]["status"] == "active"
+
+
+@pytest.mark.parametrize("wrote_files", [True, False])
+def test_with_no_tree_an_edit_still_puts_earlier_evidence_out_of_date(service, api, wrote_files):
+    asked = []
+    service.ask = lambda question, watch: ruling(question, "not_yet_met")
+    second = api.report(api.set(checks=()), evidence=LINTED)
+    service.ask = lambda question, watch: asked.append(question.prompt) or ruling(question)
+    api.report(second, evidence=[{"origin": "tool", "text": "Edited a.py", "wrote_files": wrote_files}])
+    assert f"E1 from tool, turn 1{', OUTDATED' * wrote_files}\n" in asked[-1]
+
+
+def test_a_report_that_is_repeated_after_forget_stores_nothing_again(api):
+    turn, news = api.set(), {"evidence": LINTED, "checks": ran(0), "files": {"tree": "t1"}}
+    api.do("forget", api.report(turn, **news))
+    assert api.report(turn, **news)["step"]["type"] == "stop"
+    assert api.read(turn, "/verification") == {"sound": True, "faults": []}

@@ -46,6 +46,8 @@ class Drive:
         if isinstance(report, r.Results):
             reported.require_every_check(goal, report)
         match report:
+            case _ if goal.forgotten:  # a late repeat would store the erased evidence again
+                pass
             case r.TurnDone():
                 goal = self._end_turn(goal, report)
             case r.ChecksDone():

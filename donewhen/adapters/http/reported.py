@@ -20,7 +20,7 @@ class ReportedWorkspace:
 
     def __init__(self, results: r.Results) -> None:
         self._files = results.files
-        self._runs = {run.command: run for run in results.checks or ()}
+        self._runs = list(results.checks or ())
 
     def snapshot(self) -> str:
         return self._files.tree if self._files else UNSEEN
@@ -29,7 +29,8 @@ class ReportedWorkspace:
         return Changes((self._files and self._files.changes) or "The harness did not say how they differ.")
 
     def run_check(self, command: str, timeout: float, watch: Watch) -> CheckRun:
-        run = self._runs[command]
+        run = next(run for run in self._runs if run.command == command)
+        self._runs.remove(run)  # a check that is listed twice has two results
         return CheckRun(run.exit_code, run.output, run.seconds)
 
     def _only_for_a_real_folder(self, *arguments: object) -> NoReturn:

@@ -33,6 +33,7 @@ class Ledger:
         self.workspace_item: int | None = None
         self.listed_tree: str | None = None  # the files that the workspace item describes
         self.tree_before_checks: str | None = None  # as the last turn left them, if only checks ran since
+        self.last_edited = 0  # the first item of the newest batch that wrote files
         self.cited: list[int] = []  # for the criteria that were last found met
         self.judged_through = 0
         self.resumed_after = 0  # the last item before the latest resume command
@@ -73,6 +74,7 @@ class Ledger:
         first = self.count + 1
         self._batches.append(Batch(first, evidence, self._turn, tree))
         self.count += len(evidence.origins)
+        self.last_edited = first if evidence.wrote_files else self.last_edited
         numbered = list(enumerate(evidence.origins, first))
         self.person_items += [number for number, origin in numbered if origin == "p"]
         self.check_items = [number for number, origin in numbered if origin == "c"] or self.check_items

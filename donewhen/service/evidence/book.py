@@ -14,7 +14,7 @@ from donewhen.projections.evidence.files import listed_files
 from donewhen.projections.evidence.ledger import Ledger
 from donewhen.service.evidence.excerpts import both_ends
 from donewhen.service.evidence.masking import Masker
-from donewhen.service.ports import MAX_ITEM_BYTES
+from donewhen.service.ports import MAX_ITEM_BYTES, UNSEEN
 from donewhen.service.storage.log import Log
 
 MAX_TITLE_BYTES = 2000
@@ -90,7 +90,8 @@ class EvidenceBook:
         digest = self._log.put_blob(self._goal_id, data)
         self._keep(digest, tuple(cleaned), len(data))  # the judge is about to be shown it
         origins = "".join(item.origin[0] for item in cleaned)
-        return Evidence(digest, origins, None if files is None else self._store_files(files))
+        listing = None if files is None else self._store_files(files)
+        return Evidence(digest, origins, listing, any(item.wrote_files for item in cleaned))
 
     def _store_files(self, files: Files) -> str:
         return self._log.put_blob(self._goal_id, msgspec.json.encode(listed_files(files, self.clean)))
@@ -110,6 +111,8 @@ class EvidenceBook:
         batch = self._ledger.batch_of(number)
         read = self._listing if number == self._ledger.workspace_item else self._item
         item, after_edits = read(batch.evidence.digest, number - batch.first)
+        if tree == UNSEEN and batch.first < self._ledger.last_edited:  # only the items tell of changes
+            after_edits = False
         if item.origin == "person" or (batch.tree == tree and after_edits):
             return Exhibit(number, item, batch.turn, outdated=False)
         pre_check = batch.tree == self._ledger.tree_before_checks and after_edits
