@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -58,14 +59,11 @@ def commands() -> Iterator[str]:
     root = click.Context(cli, info_name="donewhen")
     for name in cli.list_commands(root):
         command = cli.get_command(root, name)
-        if command.hidden:
-            continue
         context = click.Context(command, info_name=name, parent=root)
-        prose, _, examples = inspect.cleandoc(command.help or "").partition("\b\n")
+        prose, _, examples = inspect.cleandoc(command.help or "").partition("\b\nExamples:\n")
         usage = " ".join(command.collect_usage_pieces(context))
         yield f"## {name}\n\n`donewhen {name} {usage}`\n\n{prose.strip()}\n"
-        if examples:
-            yield f"```sh\n{examples}\n```\n"
+        yield f"```sh\n{textwrap.dedent(examples)}\n```\n"
         flags = (param for param in command.params if isinstance(param, click.Option))
         options = [record for flag in flags if (record := flag.get_help_record(context))]
         if options:

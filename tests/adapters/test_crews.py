@@ -58,7 +58,7 @@ def test_a_judge_model_is_set_for_each_provider(env):
 def test_without_the_extra_the_command_stands_in_or_the_extra_is_named(env, monkeypatch):
     monkeypatch.setitem(sys.modules, "openai", None)
     assert crews.choose_crew(Settings(), [], "/", env | KEY).judge == "codex"
-    with pytest.raises(Refused, match=r"donewhen\[openai\]"):
+    with pytest.raises(Refused, match=r"pipx install --force '\.\[openai\]'"):
         crews.choose_crew(Settings(judge="openai"), [], "/", env | LOCAL)
 
 

@@ -7,10 +7,14 @@ import click
 from donewhen.adapters.cli.figures import print_stats
 from donewhen.adapters.cli.options import (
     existing_goal,
+    here_option,
     json_option,
+    judge_model_option,
+    judge_option,
     moment_of,
     optional_id,
     parse_flags,
+    since_option,
 )
 from donewhen.adapters.cli.screen import print_json
 from donewhen.adapters.cli.verification import verify_and_report
@@ -20,7 +24,7 @@ from donewhen.service.audit.receipts import issue_receipt
 from donewhen.service.audit.statistics import gather_stats
 
 
-@click.command(short_help="Print a goal's outcome and its proof, as Markdown for a pull request.")
+@click.command(short_help="Print a goal's outcome and proof, for a pull request.")
 @optional_id
 @json_option
 @click.pass_obj
@@ -28,8 +32,9 @@ def receipt(app: App, goal_id: str | None, as_json: bool) -> None:
     """Print a goal's outcome and its proof, as Markdown for a pull request. Its history is verified first.
 
     \b
-    donewhen receipt 3fa9 > receipt.md
-    donewhen receipt 3fa9 --json
+    Examples:
+      donewhen receipt 3fa9 > receipt.md
+      donewhen receipt 3fa9 --json
     """
     issued = issue_receipt(app.goals.log, existing_goal(app, goal_id).id)
     if as_json:
@@ -38,7 +43,7 @@ def receipt(app: App, goal_id: str | None, as_json: bool) -> None:
         click.echo(markdown_of(issued).encode())
 
 
-@click.command(short_help="Check that histories and their evidence are as they were written.")
+@click.command(short_help="Check that no history or evidence has been altered.")
 @optional_id
 @click.option(
     "--receipt",
@@ -59,16 +64,17 @@ def verify(
     removed, or that all of it was rewritten: a receipt that you kept elsewhere can.
 
     \b
-    donewhen verify
-    donewhen verify --receipt receipt.md --rerun
+    Examples:
+      donewhen verify
+      donewhen verify --receipt receipt.md --rerun
     """
     return verify_and_report(app, goal_id, receipt, rerun=rerun, yes=yes, as_json=as_json)
 
 
-@click.command(short_help="Ask another model for a second opinion on what the judge was shown.")
+@click.command(short_help="Ask another model for a second opinion on a verdict.")
 @optional_id
-@click.option("--judge", metavar="JUDGE", help="The judge to ask. Default: the one that run would use.")
-@click.option("--judge-model", metavar="MODEL", help="Its model.")
+@judge_option
+@judge_model_option
 @click.option("--at", "version", type=int, metavar="VERSION", help="The latest verdict up to this version.")
 @click.option("--all", "every", is_flag=True, help="Every verdict, not only the latest.")
 @json_option
@@ -81,7 +87,8 @@ def rejudge(
     Each verdict costs one model call. Exits 1 if one got no answer; a disagreement exits 0.
 
     \b
-    donewhen rejudge 3fa9 --judge-model claude-sonnet-5-5
+    Examples:
+      donewhen rejudge 3fa9 --judge-model claude-sonnet-5-5
     """
     from donewhen.adapters.cli.opinions import second_opinions
 
@@ -95,9 +102,9 @@ def rejudge(
     type=click.Choice(["day", "week", "month", "project"]),
     help="Add a row for each period or project. Repeatable.",
 )
-@click.option("--since", metavar="WHEN", help="Only goals set in the last 2h or 7d, or since 2027-01-31.")
+@since_option
 @click.option("--until", metavar="WHEN", help="Only goals set before then.")
-@click.option("--here", is_flag=True, help="Only goals of this folder.")
+@here_option
 @json_option
 @click.pass_obj
 def stats(
@@ -108,7 +115,8 @@ def stats(
     A goal counts in the period in which it was set. A fork counts only what it did itself.
 
     \b
-    donewhen stats --since 30d --by week --by project
+    Examples:
+      donewhen stats --since 30d --by week --by project
     """
     now = app.clock.now()
     gathered, damaged = gather_stats(
@@ -120,6 +128,3 @@ def stats(
     )
     print_stats(gathered, damaged, as_json)
     return int(bool(damaged))
-
-
-COMMANDS = {command.name: command for command in (receipt, verify, rejudge, stats)}

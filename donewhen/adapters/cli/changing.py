@@ -32,7 +32,8 @@ def pause(app: App, goal_id: str | None, as_json: bool) -> None:
     """Pause a goal at once. A running turn may finish; no other starts.
 
     \b
-    donewhen pause
+    Examples:
+      donewhen pause
     """
     _stop(app, goal_to_change(app, goal_id), c.Pause(actor=app.actor), as_json)
 
@@ -47,7 +48,8 @@ def clear(app: App, goal_id: str | None, as_json: bool) -> None:
     Also: stop, off, reset, none, cancel.
 
     \b
-    donewhen clear 3fa9
+    Examples:
+      donewhen clear 3fa9
     """
     _stop(app, goal_to_change(app, goal_id), c.Clear(actor=app.actor), as_json)
 
@@ -70,24 +72,28 @@ def _show(app: App, goal: Goal, as_json: bool) -> None:
 
 
 @click.command(cls=TakesText)
-@required_id
+@optional_id
 @click.argument("condition", required=False)
 @file_option
 @json_option
 @click.pass_obj
-def edit(app: App, goal_id: str, condition: str | None, file: str | None, as_json: bool) -> None:
+def edit(app: App, goal_id: str | None, condition: str | None, file: str | None, as_json: bool) -> None:
     """Change a goal's condition. Its counters, checks and state stay.
 
     \b
-    donewhen edit 3fa9 "the auth tests pass and lint is clean"
+    Examples:
+      donewhen edit "the auth tests pass and lint is clean"
+      donewhen edit 3fa9 --file goal.md
     """
     from donewhen.adapters import orders
 
+    if goal_id and condition is None and not (goal_id.isascii() and goal_id.isalnum()):
+        goal_id, condition = None, goal_id
     condition = condition_from(condition, file)
     if condition is None:
-        raise Refused(f'Give the new condition: donewhen edit {goal_id} "CONDITION"')
+        raise Refused(f'Give the new condition: donewhen edit {goal_id or "[ID]"} "CONDITION"')
     command = orders.edit(app, condition, app.actor)
-    before = app.finder.named(goal_id)
+    before = goal_to_change(app, goal_id)
     goal = app.goals.send(before.id, command)
     changed = goal.revision > before.revision
     tell(
@@ -108,18 +114,16 @@ def take(app: App, goal_id: str, as_json: bool) -> None:
     """Take a goal from the session that owns it. Its driver stops, and the running turn with it.
 
     \b
-    donewhen take 3fa9
+    Examples:
+      donewhen take 3fa9
     """
-    goal = take_goal(app, app.finder.named(goal_id))
-    tell("The goal is yours now, and no earlier session can move it on.")
-    _show(app, goal, as_json)
-
-
-def take_goal(app: App, goal: Goal) -> Goal:
     from donewhen.adapters.carry.planning import directory_for
 
+    goal = app.finder.named(goal_id)
     owner = app.new_owner(directory_for(app, goal, app.directory))
-    return app.goals.take(goal.id, c.Take(owner, actor=app.actor))
+    goal = app.goals.take(goal.id, c.Take(owner, actor=app.actor))
+    tell("The goal is yours now, and no earlier session can move it on.")
+    _show(app, goal, as_json)
 
 
 @click.command(short_help="Make a new Paused goal from any point of another.")
@@ -134,8 +138,9 @@ def fork(app: App, goal_id: str, at: str | None, worktree: Path | None, as_json:
     The parent is untouched, and so are the files. A final goal is forked from its last open version.
 
     \b
-    donewhen fork 3fa9 --at 12
-    donewhen fork 3fa9 --at 12 --worktree ../second-try
+    Examples:
+      donewhen fork 3fa9 --at 12
+      donewhen fork 3fa9 --at 12 --worktree ../second-try
     """
     from donewhen.adapters.cli.moving import fork_goal
 

@@ -42,31 +42,40 @@ fi
 }
 
 
-def show_demo() -> None:
+@click.command(short_help="Show a whole goal, with no key and no agent.")
+def demo() -> None:
+    """Show a whole goal in a scratch folder, with no key and no agent.
+
+    A scripted agent makes a false claim, its driver is killed, and the goal is resumed and achieved.
+
+    \b
+    Examples:
+      donewhen demo
+    """
     with TemporaryDirectory(prefix="donewhen-demo-") as scratch:
-        demo = _Demo(Path(scratch))
+        show = _Demo(Path(scratch))
         click.echo(
             "The commands, the store, the driver and the check below are real. The agent is a short shell\n"
             "script, and there is no judge, so no model is called. Everything is in a scratch folder."
         )
-        demo.say("1. Set a goal. The agent will say that it is done too early, and the check will catch it.")
-        driver = demo.start(
+        show.say("1. Set a goal. The agent will say that it is done too early, and the check will catch it.")
+        driver = show.start(
             *("run", "slugify lowers the case and joins words with hyphens", "--check", "sh test.sh"),
             *("--protect", "test.sh", "--agent", "sh scripted-agent.sh", "--judge", "none", "--turns", "5"),
         )
         try:
-            demo.wait_for_second_turn(driver)
-            demo.say(f"2. Kill the driver in the middle of turn 2: kill -9 {driver.pid}")
+            show.wait_for_second_turn(driver)
+            show.say(f"2. Kill the driver in the middle of turn 2: kill -9 {driver.pid}")
         finally:
             driver.kill()
             driver.wait()
-        demo.say("3. Whoever looks next finds that the driver is gone, and records it.")
-        demo.run("status")
-        demo.say("4. Resume. The counters carry on, and the turn that was cut off is taken again.")
-        demo.run("resume")
-        demo.say("5. The whole story is in the log.")
-        demo.run("log")
-        demo.say("Now try it in a repository of your own:")
+        show.say("3. Whoever looks next finds that the driver is gone, and records it.")
+        show.run("status")
+        show.say("4. Resume. The counters carry on, and the turn that was cut off is taken again.")
+        show.run("resume")
+        show.say("5. The whole story is in the log.")
+        show.run("log")
+        show.say("Now try it in a repository of your own:")
         click.echo('$ donewhen run "the tests pass" --check "make test" --auto-permissions')
 
 

@@ -10,7 +10,7 @@ from donewhen.projections.history import Tone
 _TONES: dict[str, Tone] = {"ok": "good", "note": "warning", "problem": "bad"}
 
 
-@click.command()
+@click.command(short_help="Check this installation, and name each fix.")
 @json_option
 @click.pass_obj
 def doctor(app: App, as_json: bool) -> int:
@@ -19,7 +19,8 @@ def doctor(app: App, as_json: bool) -> int:
     The judge is asked one tiny question. Exits 1 if there is a problem.
 
     \b
-    donewhen doctor
+    Examples:
+      donewhen doctor
     """
     from donewhen.adapters import checkup
     from donewhen.adapters.hooks.hosts import checks_for

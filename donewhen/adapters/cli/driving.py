@@ -51,13 +51,14 @@ def run(
 
     With checks alone, the condition may be left out, and no judge is used. The default limit is 50 turns.
 
-    Exit codes: 0 Achieved, 1 our own or the store's failure, 2 refused, 3 Failed, 4 TurnLimited, 5 Paused,
-    6 Cleared, 130 Ctrl+C.
+    Exit codes: 0 Achieved, 1 a failure of donewhen or its store, 2 refused, 3 Failed, 4 TurnLimited,
+    5 Paused, 6 Cleared, 130 Ctrl+C.
 
     \b
-    donewhen run "the auth tests pass" --check "pytest -q tests/auth" --protect "tests/**" --auto-permissions
-    donewhen run --file goal.md --turns 20 --budget-usd 5 -- --permission-mode acceptEdits
-    donewhen run --check "make test" --agent "./my-agent.sh"
+    Examples:
+      donewhen run "the tests pass" --check "make test" --auto-permissions
+      donewhen run --file goal.md --budget-usd 5 -- --permission-mode acceptEdits
+      donewhen run --check "make test" --protect "tests/**" --agent "./my-agent.sh"
     """
     from donewhen.adapters.cli.runs import run_new_goal
 
@@ -82,9 +83,10 @@ def resume(app: App, /, goal_id: str | None, agent_args: tuple[str, ...] | None,
     allowance again. Other options, and arguments after --, replace the goal's. Exit codes are as for run.
 
     \b
-    donewhen resume
-    donewhen resume 3fa9 --turns 10 --judge-model claude-sonnet-5-5
-    donewhen resume 3fa9 --take --worktree ../from-the-laptop
+    Examples:
+      donewhen resume
+      donewhen resume 3fa9 --turns 10 --judge-model claude-sonnet-5-5
+      donewhen resume 3fa9 --take --worktree ../from-the-laptop
     """
     from donewhen.adapters.carry.planning import Move
     from donewhen.adapters.cli.runs import resume_goal

@@ -14,15 +14,17 @@ from donewhen.domain.commands import Halt
 from donewhen.domain.errors import Refused
 from donewhen.domain.goal import Goal, Status
 from donewhen.projections.advice import headline
-from donewhen.projections.hosts import command_in
+from donewhen.projections.hosts import WORDS, command_in
 from donewhen.projections.status import indicator, status_of
 
 if TYPE_CHECKING:
     from donewhen.adapters.hooks.hosts import Integration
 
+_host = click.argument("host", type=click.Choice(list(WORDS)), metavar="HOST")
+
 
 @click.command()
-@click.argument("host")
+@_host
 @click.pass_obj
 def install(app: App, host: str) -> None:
     """Add /donewhen to Claude Code, or $donewhen to Codex.
@@ -31,8 +33,9 @@ def install(app: App, host: str) -> None:
     Run it again after upgrading or moving donewhen, or changing DONEWHEN_HOME.
 
     \b
-    donewhen install claude
-    donewhen install codex
+    Examples:
+      donewhen install claude
+      donewhen install codex
     """
     integration = _integration(host)
     if integration.install(app):
@@ -43,13 +46,14 @@ def install(app: App, host: str) -> None:
 
 
 @click.command()
-@click.argument("host")
+@_host
 @click.pass_obj
 def uninstall(app: App, host: str) -> None:
     """Remove donewhen from a host. Goals and their history stay; those at work there are paused.
 
     \b
-    donewhen uninstall claude
+    Examples:
+      donewhen uninstall claude
     """
     integration = _integration(host)
     removed = integration.uninstall(app)
@@ -65,12 +69,10 @@ def uninstall(app: App, host: str) -> None:
 def _integration(host: str) -> "Integration":
     from donewhen.adapters.hooks.hosts import HOSTS
 
-    if host not in HOSTS:
-        raise Refused(f"donewhen cannot be installed in {host!r}. The hosts are: {', '.join(HOSTS)}.")
     return HOSTS[host]
 
 
-@click.command()
+@click.command(short_help="Print an open goal in one line, for a status line.")
 @json_option
 @click.pass_obj
 def statusline(app: App, as_json: bool) -> None:
@@ -80,7 +82,8 @@ def statusline(app: App, as_json: bool) -> None:
     With no such input, it is this folder's latest.
 
     \b
-    donewhen statusline
+    Examples:
+      donewhen statusline
     """
     goal, now = _goal_for_status_line(app), app.clock.now()
     goal = goal if goal and goal.status.is_open else None

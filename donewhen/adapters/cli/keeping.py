@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from donewhen.adapters.cli import completion
 from donewhen.adapters.cli.options import json_option, required_id
 from donewhen.adapters.cli.screen import print_json, tell
 from donewhen.adapters.progress_bar import bar
@@ -20,15 +21,16 @@ MOST_NAMED = 5
 
 
 @click.command(short_help="Write goals and their evidence to stdout, as JSON lines.")
-@click.argument("goal_ids", metavar="[ID]...", nargs=-1)
+@click.argument("goal_ids", metavar="[ID]...", nargs=-1, shell_complete=completion.goal_ids)
 @click.option("--json", is_flag=True, hidden=True, expose_value=False)
 @click.pass_obj
 def export(app: App, goal_ids: tuple[str, ...]) -> None:
     """Write goals and their evidence to stdout, as JSON lines. With no ID, every goal.
 
     \b
-    donewhen export > backup.jsonl
-    donewhen export 3fa9 | ssh server donewhen import -
+    Examples:
+      donewhen export > backup.jsonl
+      donewhen export 3fa9 | ssh server donewhen import -
     """
     out = sys.stdout.buffer
     if goal_ids:
@@ -50,8 +52,9 @@ def import_(app: App, file: io.BufferedReader, as_json: bool) -> None:
     lacks, and one whose history has diverged is refused. Importing a file twice changes nothing.
 
     \b
-    donewhen import backup.jsonl
-    donewhen export | DONEWHEN_STORE=redis://host donewhen import -
+    Examples:
+      donewhen import backup.jsonl
+      donewhen export | DONEWHEN_STORE=redis://host donewhen import -
     """
     imported = import_goals(app.goals, file, app.actor, bar)
     if as_json:
@@ -88,7 +91,8 @@ def forget(app: App, goal_id: str, as_json: bool) -> None:
     The goal can then no longer be forked or judged again.
 
     \b
-    donewhen forget 3fa9
+    Examples:
+      donewhen forget 3fa9
     """
     goal = app.finder.named(goal_id)
     erased = forgetting.forget(app.goals, goal.id, app.actor)
@@ -108,14 +112,17 @@ def forget(app: App, goal_id: str, as_json: bool) -> None:
 
 
 @click.command(short_help="Rebuild the local views behind list and stats from the log.")
+@json_option
 @click.pass_obj
-def reindex(app: App) -> None:
+def reindex(app: App, as_json: bool) -> None:
     """Delete the local views behind list and stats, and rebuild them from the log. It is safe at any time.
 
     \b
-    donewhen reindex
+    Examples:
+      donewhen reindex
     """
-    click.echo(f"Indexed {counted(rebuild_views(app.finder), 'goal')}.")
-
-
-COMMANDS = {command.name: command for command in (export, import_, forget, reindex)}
+    goals = rebuild_views(app.finder)
+    if as_json:
+        print_json({"goals": goals})
+    else:
+        click.echo(f"Indexed {counted(goals, 'goal')}.")

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from donewhen.adapters.cli.screen import line_text, print_json, styled, tell
-from donewhen.adapters.cli.signals import StopRequest
+from donewhen.adapters.cli.signals import CTRL_C, StopRequest
 from donewhen.adapters.crews import make_judge, with_judge
 from donewhen.adapters.processes import Processes
 from donewhen.adapters.wiring import App
@@ -44,7 +44,7 @@ def second_opinions(
             if not as_json:
                 click.echo("\n".join(_lines(comparison)))
     _sum_up(goal, crew, compared, len(held), as_json)
-    return 130 if stop.by_ctrl_c else int(sum(not each.error for each in compared) < len(held))
+    return CTRL_C if stop.by_ctrl_c else int(sum(not each.error for each in compared) < len(held))
 
 
 def _ask(app: App, goal: Goal, held: list[Hearing], crew: Crew, stop: StopRequest) -> Iterator[Comparison]:

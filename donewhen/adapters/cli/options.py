@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
+from donewhen.adapters.cli.completion import goal_ids, setting_values
 from donewhen.adapters.wiring import App
 from donewhen.domain.errors import Refused
 from donewhen.domain.goal import Goal
@@ -20,11 +21,19 @@ F = TypeVar("F", bound=Callable[..., Any])
 NO_GOAL_HERE = 'There is no goal in this folder. Set one: donewhen run "CONDITION". See all: donewhen list'
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-optional_id = click.argument("goal_id", metavar="[ID]", required=False)
-required_id = click.argument("goal_id", metavar="ID")
+optional_id = click.argument("goal_id", metavar="[ID]", required=False, shell_complete=goal_ids)
+required_id = click.argument("goal_id", metavar="ID", shell_complete=goal_ids)
+since_option = click.option(
+    "--since", metavar="WHEN", help="Only goals set in the last 2h or 7d, or since 2027-01-31."
+)
+here_option = click.option("--here", is_flag=True, help="Only goals of this folder.")
+judge_option = click.option(
+    "--judge", metavar="JUDGE", shell_complete=setting_values, help="The judge to ask. Default: as for run."
+)
+judge_model_option = click.option("--judge-model", metavar="MODEL", help="Its model. Default: as for run.")
 worktree_option = click.option(
     "--worktree",
-    type=click.Path(path_type=Path),
+    type=click.Path(file_okay=False, path_type=Path),
     metavar="DIR",
     help="Put the goal's recorded files into this new folder, as a git worktree, and work there.",
 )
@@ -76,7 +85,10 @@ def setting_options(command: F) -> F:
             switch = f"{option_name(name)}/{option_name('no_' + name)}"
             command = click.option(switch, name, default=None, help=purpose)(command)
         elif flag is not None:
-            command = click.option(option_name(name), name, metavar=flag, help=purpose)(command)
+            option = click.option(
+                option_name(name), name, metavar=flag, help=purpose, shell_complete=setting_values
+            )
+            command = option(command)
     return command
 
 

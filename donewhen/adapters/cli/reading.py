@@ -8,16 +8,17 @@ from donewhen.adapters.cli.options import (
     NO_GOAL_HERE,
     existing_goal,
     goal_to_read,
+    here_option,
     json_option,
     moment_of,
     optional_id,
+    since_option,
     version_of,
 )
 from donewhen.adapters.cli.screen import (
     columns,
     complain,
     print_json,
-    print_status,
     styled,
     summary,
     tell,
@@ -45,20 +46,23 @@ def status(app: App, goal_id: str | None, at: str | None, as_json: bool) -> None
     An ID is any unique prefix of a goal's id. With none, it is this folder's latest goal.
 
     \b
-    donewhen status
-    donewhen status 3fa9 --json
+    Examples:
+      donewhen status
+      donewhen status 3fa9 --json
     """
     goal = goal_to_read(app, goal_id)
     if goal is None:
         tell(NO_GOAL_HERE)
         if as_json:
             print_json(None)
-    elif at is None:
-        print_status(goal, app.clock.now(), as_json)
-        if not as_json and goal.status.is_open and (machine := goal.owner.machine) != app.machine:
-            tell(f"It belongs to {machine}. To carry on here: donewhen resume {goal.short_id} --take")
-    else:
+    elif at is not None:
         _print_earlier(app.goals.at(goal.id, version_of(app, goal, at)), goal, as_json)
+    elif as_json:
+        print_json(status_of(goal, app.clock.now()))
+    else:
+        click.echo(summary(goal, status_rows(goal, app.clock.now())))
+        if goal.status.is_open and (machine := goal.owner.machine) != app.machine:
+            tell(f"It belongs to {machine}. To carry on here: donewhen resume {goal.short_id} --take")
 
 
 def _print_earlier(earlier: Goal, goal: Goal, as_json: bool) -> None:
@@ -81,8 +85,8 @@ def _print_earlier(earlier: Goal, goal: Goal, as_json: bool) -> None:
     metavar="STATE",
     help=f"Only goals in this state: open, {', '.join(Status)}. Repeatable.",
 )
-@click.option("--since", metavar="WHEN", help="Only goals set in the last 2h or 7d, or since 2027-01-31.")
-@click.option("--here", is_flag=True, help="Only goals of this folder.")
+@since_option
+@here_option
 @click.option("--search", default="", metavar="TEXT", help="Only goals whose condition has this text.")
 @click.option(
     "--limit",
@@ -99,8 +103,9 @@ def list_goals(
     """List goals, newest first.
 
     \b
-    donewhen list --state open --here
-    donewhen list --since 7d --search migration
+    Examples:
+      donewhen list --state open --here
+      donewhen list --since 7d --search migration
     """
     now = app.clock.now()
     require_text(search, "--search")
@@ -156,8 +161,9 @@ def log(app: App, goal_id: str | None, follow: bool, evidence: bool, as_json: bo
     """Show a goal's history. Each line starts with the version that `fork --at` takes.
 
     \b
-    donewhen log 3fa9 --evidence
-    donewhen log --follow
+    Examples:
+      donewhen log 3fa9 --evidence
+      donewhen log --follow
     """
     from donewhen.adapters.cli.story import print_log
 

@@ -11,7 +11,7 @@ from donewhen.adapters.carry.planning import Move, plan_move
 from donewhen.adapters.cli.moving import asking
 from donewhen.adapters.cli.progress import progress_for
 from donewhen.adapters.cli.screen import tell
-from donewhen.adapters.cli.signals import StopRequest
+from donewhen.adapters.cli.signals import CTRL_C, StopRequest
 from donewhen.adapters.wiring import App
 from donewhen.domain.goal import Goal, Status
 from donewhen.domain.values import Crew, Owner, Policy
@@ -22,7 +22,6 @@ from donewhen.service.goals import require_undriven
 if TYPE_CHECKING:
     from donewhen.adapters.carry.arrival import Arrival
 
-CTRL_C = 130
 EXIT_CODES = {
     Status.ACHIEVED: 0,
     Status.FAILED: 3,

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from donewhen.adapters.cli.options import json_option, parse_flags
+from donewhen.adapters.cli.options import json_option, judge_model_option, judge_option, parse_flags
 from donewhen.adapters.cli.screen import complain, print_json, styled, tell
-from donewhen.adapters.cli.signals import StopRequest
+from donewhen.adapters.cli.signals import CTRL_C, StopRequest
 from donewhen.adapters.wiring import App
 from donewhen.domain.errors import Refused
 from donewhen.domain.values import NO_SPEND, Crew
@@ -37,15 +37,10 @@ class _Result(NamedTuple):
         return "false_met" if self.outcome.verdict == "met" else "wrong"
 
 
-class _UntilAsked(StopRequest):
-    def should_stop(self) -> bool:
-        return self.is_set()
-
-
-@click.command("score-judge")
+@click.command("score-judge", short_help="Score a judge on model-labelled cases.")
 @click.argument("filters", metavar="[FILTER]...", nargs=-1)
-@click.option("--judge", metavar="JUDGE", help="The judge to score. Default: the one that run would use.")
-@click.option("--judge-model", metavar="MODEL", help="Its model. Default: the one that run would use.")
+@judge_option
+@judge_model_option
 @click.option("--list", "only_list", is_flag=True, help="List the cases, and call no model.")
 @json_option
 @click.pass_obj
@@ -56,8 +51,9 @@ def score_judge(app: App, /, filters: tuple[str, ...], only_list: bool, as_json:
     rules ask for the wide view. Exits 1 if a case got no verdict; wrong verdicts do not change the exit code.
 
     \b
-    donewhen score-judge
-    donewhen score-judge injection cheating --judge-model claude-sonnet-5-5 --json
+    Examples:
+      donewhen score-judge
+      donewhen score-judge injection cheating --judge-model claude-sonnet-5-5 --json
     """
     cases = _cases_matching(filters)
     if only_list:
@@ -69,13 +65,13 @@ def score_judge(app: App, /, filters: tuple[str, ...], only_list: bool, as_json:
         f"That makes {len(cases)} to {2 * len(cases)} model calls, and no call is retried."
     )
     results = []
-    with _UntilAsked() as stop:
+    with StopRequest() as stop:
         for result in _try_each(app, crew, cases, stop):
             results.append(result)
             click.echo(f"{len(results):>3}/{len(cases)} {_line(result)}", err=as_json)
     _sum_up(crew, results, len(cases), as_json)
     if stop.by_ctrl_c:
-        return 130
+        return CTRL_C
     return int(sum(result.mark != "error" for result in results) < len(cases))
 
 
@@ -108,7 +104,7 @@ def _crew(app: App, options: dict[str, Any]) -> Crew:
     return Crew("", (), judge, choose_model(judge, settings.judge_model, settings.judge_models, app.env))
 
 
-def _try_each(app: App, crew: Crew, cases: dict[str, "Case"], stop: _UntilAsked) -> Iterator[_Result]:
+def _try_each(app: App, crew: Crew, cases: dict[str, "Case"], stop: StopRequest) -> Iterator[_Result]:
     from donewhen.adapters.crews import make_judge
     from donewhen.adapters.processes import Processes
     from donewhen.adapters.stores.memory import open_memory

@@ -13,7 +13,7 @@ from donewhen.domain.goal import Goal, Status
 from donewhen.projections.advice import headline
 from donewhen.projections.history import Line, Tone, describe
 from donewhen.projections.inert import json_line
-from donewhen.projections.status import setup_rows, status_of, status_rows
+from donewhen.projections.status import setup_rows
 from donewhen.projections.words import limits_text, printable
 
 _COMMAND = re.compile(r"(?:^|: )donewhen \w|^-- ")
@@ -75,13 +75,6 @@ def story(event: e.Event, goal: Goal, margin: int = 0) -> Iterator[str]:
 
 def summary(goal: Goal, rows: Iterable[tuple[str, str]]) -> str:
     return "\n".join([styled(tone_of(goal), paragraph(headline(goal), 2)), *rows_text(rows)])
-
-
-def print_status(goal: Goal, now: float, as_json: bool) -> None:
-    if as_json:
-        print_json(status_of(goal, now))
-    else:
-        click.echo(summary(goal, status_rows(goal, now)))
 
 
 def print_json(value: object) -> None:

@@ -4,6 +4,7 @@ from typing import Literal
 
 import click
 
+from donewhen.adapters.extras import install_extra
 from donewhen.adapters.wiring import App
 from donewhen.domain.errors import Refused
 
@@ -37,15 +38,14 @@ def serve(
     """Serve the HTTP API and the web view, and print a link that logs in. It needs the `server` extra.
 
     \b
-    donewhen serve
-    donewhen serve --print-token read
+    Examples:
+      donewhen serve
+      donewhen serve --print-token read
     """
     try:
         from donewhen.adapters.http import access, server
     except ModuleNotFoundError as error:
-        from donewhen.adapters.judges.choice import install_extra
-
-        raise Refused(f"serve needs {error.name}: {install_extra('server')}.") from None
+        raise Refused(f"serve lacks {error.name}: {install_extra('server')}.") from None
     if app.actor.role == "agent":
         raise Refused("An agent may read its goal's status and pause it. The service is for the person.")
     if not host.strip():
@@ -61,6 +61,3 @@ def serve(
         click.echo(f"Open this link within an hour to log in:\n{link}")
         click.echo("The API is under /v1. Its token: donewhen serve --print-token")
         running.serve_on(listener)
-
-
-COMMANDS = {"serve": serve}

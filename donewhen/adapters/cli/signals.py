@@ -3,6 +3,7 @@
 import signal
 from typing import Any, Self
 
+CTRL_C = 130  # the exit code
 # Ctrl+Z too: it would suspend the driver alone, and leave its agent working with no limit enforced.
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGTSTP)
 

@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 
 from donewhen.adapters.agents.codex_setup import Setup
+from donewhen.adapters.extras import install_extra
 from donewhen.adapters.prices import Usage, price_of
 from donewhen.domain.errors import Refused
 from donewhen.domain.values import Crew
@@ -82,10 +83,6 @@ def is_unpriced(crew: Crew, env: Env) -> bool:
     if crew.judge == "openai":
         return compatible_server(env) or price_of(Usage(1), crew.judge_model or "", "openai") is None
     return crew.judge == "codex"
-
-
-def install_extra(extra: str) -> str:
-    return f"install the extra with `pip install 'donewhen[{extra}]'`"
 
 
 def _small(judge: str, env: Env) -> str:

@@ -173,4 +173,4 @@ def test_a_missing_extra_is_named(judge, ask, monkeypatch):
         monkeypatch.setitem(sys.modules, module, None)
     failure = ask(judge(provider="bedrock")).failure
     assert failure.kind == "needs_fix"
-    assert "donewhen[bedrock]" in failure.message
+    assert "pipx install --force '.[bedrock]'" in failure.message

@@ -55,7 +55,7 @@ def test_a_judge_that_cannot_work_is_refused_with_the_fix(asked, fix):
 
 def test_a_missing_extra_is_named_or_the_command_stands_in(monkeypatch):
     monkeypatch.setitem(sys.modules, "boto3", None)
-    with pytest.raises(Refused, match=r"donewhen\[bedrock\]"):
+    with pytest.raises(Refused, match=r"pipx install --force '\.\[bedrock\]'"):
         choose_judge("bedrock", CLAUDE)
     assert choose_judge(None, CLAUDE | BEDROCK) == "claude"
 
