@@ -51,7 +51,12 @@ def carry_out(check: Check, app: App) -> Finding:
 
 def settings(app: App) -> Finding:
     app.settings()
-    return Finding("ok", str(app.home.config) if app.home.config.exists() else "the defaults")
+    if not (path := app.home.config).exists():
+        return Finding("ok", "the defaults")
+    written = App({"DONEWHEN_HOME": str(path.parent)})
+    if path.stat().st_mode & 0o044 and (written.passphrase or (written.shared and written.shared.passwords)):
+        return Finding("note", f"{path} holds a secret, and other users may read it", f"chmod 600 {path}")
+    return Finding("ok", str(path))
 
 
 def store(app: App) -> Finding:
@@ -72,7 +77,7 @@ def store(app: App) -> Finding:
 def key(app: App) -> Finding:
     if app.shared is None:
         return Finding("ok", "none is needed, as the store is not shared")
-    fix = "set DONEWHEN_KEY to the same long, random passphrase on each machine"
+    fix = f"set key in {app.home.config} to the same long, random passphrase on each machine"
     if not app.passphrase:
         return Finding("note", "none, so files and conversations stay on this machine", fix)
     if len(app.passphrase) < SHORTEST_SOUND_KEY:

@@ -14,6 +14,7 @@ from donewhen.adapters.config import load_settings
 from donewhen.adapters.home import FileConfirmations, find_home
 from donewhen.adapters.progress_bar import bar
 from donewhen.adapters.stores.sqlite import open_sqlite
+from donewhen.adapters.withholding import without_secrets
 from donewhen.domain.commands import Actor
 from donewhen.domain.errors import Refused
 from donewhen.domain.goal import Goal
@@ -37,8 +38,6 @@ if TYPE_CHECKING:
     from donewhen.service.driver import Rig
     from donewhen.service.evidence.masking import Masker
     from donewhen.service.outbox import Outbox
-
-KEY = "DONEWHEN_KEY"
 
 
 class SystemClock:
@@ -119,7 +118,7 @@ class App:
 
         passwords = self.shared.passwords if self.shared else ()
         named = zip(("DONEWHEN_STORE's password", "DONEWHEN_STORE's other password"), passwords, strict=False)
-        return Masker({**self.env, **dict(named)})
+        return Masker({**self.env, **dict(named), "DONEWHEN_KEY": self.passphrase})
 
     @cached_property
     def finder(self) -> Finder:
@@ -167,10 +166,9 @@ class App:
 
         return Consent(FileConfirmations(self.home.data / "confirmed"))
 
-    @property
+    @cached_property
     def passphrase(self) -> str:
-        """Without the line ending of the file that it may have been read from."""
-        return self.env.get(KEY, "").strip()
+        return self.settings(only={"key"}).key
 
     @cached_property
     def _key(self) -> "Key | None":
@@ -204,14 +202,10 @@ class App:
         return receive(self.carrying, goal, planned, lambda text: observer.notice(self.masker.mask(text)))
 
     def _environment_for_children(self, **more: str) -> dict[str, str]:
-        env = {name: value for name, value in self.env.items() if name != KEY} | more
+        env = without_secrets(self.env, os.getpid()) | more
         if "DONEWHEN_HOME" in env:  # it may be relative, and the agent changes folders
             env["DONEWHEN_HOME"] = os.fspath(self.home.data)
-        if self.shared is None:
-            return env
-        from donewhen.adapters.stores.redis.passwords import without_passwords
-
-        return without_passwords(env)
+        return env
 
     def _workspace(self, folder: Path, processes: "Processes", env: Mapping[str, str]) -> Workspace:
         from donewhen.adapters.workspace.local import LocalWorkspace

@@ -131,6 +131,7 @@ class Settings:
         str.strip,  # whoever opens it reads it, and never quotes it, as it may hold a password
         "Where the log is kept: sqlite, in the home, or a Redis URL, to share it with other machines.",
     )
+    key: str = _setting("", str.strip, "The passphrase that encrypts work carried through a shared store.")
     lease_seconds: float = _setting(
         30.0,
         _lease_seconds,

@@ -41,7 +41,7 @@ HOSTS = {
         hooks_file.uninstall,
         "Codex silently skips hooks until you trust them, and `donewhen doctor` tells whether you have.\n"
         'Start Codex anew, trust them at "Hooks need review" or with /hooks',
-        {"skill": skill.check, "trust": codex_checks.hooks},
+        {"skill": skill.check, "trust": codex_checks.hooks, "secrets": codex_checks.secrets},
     ),
 }
 

@@ -12,6 +12,7 @@ from donewhen.adapters.checkup import Finding
 from donewhen.adapters.hooks.codex import hooks_file, skill
 from donewhen.adapters.processes import Processes
 from donewhen.adapters.wiring import App
+from donewhen.adapters.withholding import without_secrets
 from donewhen.service.goals import new_goal_id
 
 _TRUST = 'start codex, and at "Hooks need review" trust them. In an open session, type /hooks'
@@ -32,6 +33,14 @@ def hooks(app: App) -> Finding:
         why = answer["error"]["message"].text or "it gave no answer"
         return Finding("problem", f"Codex could not list its hooks: {why}", "run codex, to see what it says")
     return _judge(next(iter(answer["result"]["data"]), Json(None)), path)
+
+
+def secrets(app: App) -> Finding:
+    """No hook can change the environment of Codex's shell."""
+    if exposed := ", ".join(sorted(dict(app.env.items() - without_secrets(app.env, 0).items()))):
+        fix = f"set key and store in {app.home.config}, and start codex with none of these exported"
+        return Finding("note", f"a Codex that you start here hands {exposed} to its agent", fix)
+    return Finding("ok", "none of donewhen's is in the environment")
 
 
 def _judge(listing: Json, path: Path) -> Finding:

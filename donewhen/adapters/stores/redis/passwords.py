@@ -4,7 +4,6 @@ The agent may still run `donewhen status`, which reads them from its driver's en
 agent: this guards against accidents, and is no sandbox.
 """
 
-import os
 from collections.abc import Mapping
 
 from donewhen.adapters.stores.redis.address import Address, parse_address
@@ -13,9 +12,9 @@ from donewhen.domain.errors import Refused
 STORE, DRIVER = "DONEWHEN_STORE", "DONEWHEN_STORE_DRIVER"
 
 
-def without_passwords(env: Mapping[str, str]) -> dict[str, str]:
-    if env.get(STORE) and (address := parse_address(env[STORE].strip())).passwords:
-        return {**env, STORE: address.without_passwords, DRIVER: str(os.getpid())}
+def without_passwords(env: Mapping[str, str], holder: int) -> dict[str, str]:
+    if (address := parse_address(env[STORE].strip())).passwords:
+        return {**env, STORE: address.without_passwords, DRIVER: str(holder)}
     return dict(env)
 
 

@@ -12,6 +12,12 @@ case $1 in
 goal) has_driver || [ -f "$sessions/$session" ] || exit 0 ;;
 driven) has_driver || [ -s "$sessions/$session" ] || exit 0 ;;
 driver) has_driver || exit 0 ;;
+hide)
+    # The host sources CLAUDE_ENV_FILE before each of the agent's commands.
+    [ -z "$DONEWHEN_KEY$DONEWHEN_TOKEN$DONEWHEN_STORE" ] || [ -z "$CLAUDE_ENV_FILE" ] ||
+        "$python" -E -P -m donewhen.adapters.hooks.claude.hiding "$host_pid" >>"$CLAUDE_ENV_FILE" 2>/dev/null
+    exit 0
+    ;;
 probe)
     # The skill runs this even where hooks do not. Had they run, the session would have a driver by now.
     for socket in "$sessions/$2".*.sock; do [ -S "$socket" ] && exit 0; done
