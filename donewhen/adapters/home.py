@@ -13,6 +13,10 @@ class Home(NamedTuple):
     data: Path
     config: Path
 
+    @property
+    def snapshots(self) -> Path:
+        return self.data / "snapshots"
+
     def machine(self) -> str:
         """Made once and kept, because a host name changes with the network."""
         path = self.data / "machine"

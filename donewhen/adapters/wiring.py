@@ -1,11 +1,11 @@
-"""The one place where adapters meet ports. Hosts and SDKs are imported only by a command that drives."""
+"""What every command needs: the settings, the store, and who is asking. `rigging.py` equips a driver."""
 
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping, Set
-from contextlib import ExitStack, closing, contextmanager
-from functools import cached_property, partial
+from collections.abc import Mapping, Set
+from contextlib import ExitStack, closing
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
@@ -18,26 +18,21 @@ from donewhen.adapters.withholding import without_secrets
 from donewhen.domain.commands import Actor
 from donewhen.domain.errors import Refused
 from donewhen.domain.goal import Goal
-from donewhen.domain.values import Crew, Owner
+from donewhen.domain.values import Owner
 from donewhen.projections.hosts import WORDS
 from donewhen.service.finding import Finder
 from donewhen.service.goals import Goals
-from donewhen.service.ports import Agent, Observer, Workspace
 from donewhen.service.settings import Settings
 from donewhen.service.storage.log import Log
 from donewhen.service.storage.store import Store
 
 if TYPE_CHECKING:
-    from donewhen.adapters.carry.arrival import Arrival
-    from donewhen.adapters.carry.seal import Key
     from donewhen.adapters.carry.site import Machine
     from donewhen.adapters.processes import Processes
+    from donewhen.adapters.stores.outbox import FileOutbox
     from donewhen.adapters.stores.redis.address import Address
-    from donewhen.service.carrying import Courier
     from donewhen.service.consent import Consent
-    from donewhen.service.driver import Rig
     from donewhen.service.evidence.masking import Masker
-    from donewhen.service.outbox import Outbox
 
 
 class SystemClock:
@@ -60,7 +55,7 @@ class App:
         self.home = find_home(env)
         self.clock = SystemClock()
         self._opened = ExitStack()
-        self._driven: WeakValueDictionary[str, Processes] = WeakValueDictionary()
+        self.driven: WeakValueDictionary[str, Processes] = WeakValueDictionary()
 
     def close(self) -> None:
         self._opened.close()
@@ -87,17 +82,17 @@ class App:
     @cached_property
     def goals(self) -> Goals:
         goals = Goals(Log(self._opened.enter_context(closing(self._open_store()))), self.clock)
-        if self._outbox:
-            self._outbox.deliver(goals, _warn)
+        if self.outbox:
+            self.outbox.deliver(goals, _warn)
         return goals
 
     @cached_property
-    def _outbox(self) -> "Outbox | None":
+    def outbox(self) -> "FileOutbox | None":
         if self.shared is None:
             return None
-        from donewhen.service.outbox import Outbox
+        from donewhen.adapters.stores.outbox import FileOutbox
 
-        return Outbox(self.store_folder)
+        return FileOutbox(self.store_folder)
 
     def _open_store(self) -> Store:
         if self.shared is None:
@@ -109,7 +104,7 @@ class App:
 
     def _on_renewal(self, goal_id: str, seconds: float) -> None:
         """An agent never outlasts its driver's lease, even if the driver is frozen."""
-        if processes := self._driven.get(goal_id):
+        if processes := self.driven.get(goal_id):
             processes.end_in(seconds)
 
     @cached_property
@@ -171,90 +166,18 @@ class App:
         return self.settings(only={"key"}).key
 
     @cached_property
-    def _key(self) -> "Key | None":
-        from donewhen.adapters.carry.seal import Key
-
-        return Key(self.passphrase) if self.passphrase else None
-
-    @cached_property
     def carrying(self) -> "Machine":
         """Its processes are not a driver's, so a turn is packed even once its driver has lost the lease."""
+        from donewhen.adapters.carry.seal import Key
         from donewhen.adapters.carry.site import Machine
         from donewhen.adapters.processes import Processes
 
-        data, processes = self.home.data, self._opened.enter_context(Processes("carrying"))
-        env = self._environment_for_children()
-        return Machine(self.machine, self.goals.log, data, data / "snapshots", processes, env, self._key)
+        home, processes = self.home, self._opened.enter_context(Processes("carrying"))
+        env, key = self.environment_for_children(), Key(self.passphrase) if self.passphrase else None
+        return Machine(self.machine, self.goals.log, home.data, home.snapshots, processes, env, key)
 
-    def _courier(self, owner: Owner, crew: Crew) -> "Courier | None":
-        if self.shared is None:
-            return None
-        from donewhen.adapters.carry.hosts import transcripts_for
-        from donewhen.adapters.carry.sender import Sender
-
-        limit = int(self.settings(only={"carry_limit_mb"}).carry_limit_mb * 1_000_000)
-        host = transcripts_for(crew.agent, self.env)
-        return Sender(self.carrying, Path(owner.directory), host, limit, self.masker.mask)
-
-    def _receive(self, planned: "Arrival | None", observer: Observer, goal: Goal) -> str:
-        from donewhen.adapters.carry.arrival import receive
-
-        return receive(self.carrying, goal, planned, lambda text: observer.notice(self.masker.mask(text)))
-
-    def _environment_for_children(self, **more: str) -> dict[str, str]:
+    def environment_for_children(self, **more: str) -> dict[str, str]:
         env = without_secrets(self.env, os.getpid()) | more
         if "DONEWHEN_HOME" in env:  # it may be relative, and the agent changes folders
             env["DONEWHEN_HOME"] = os.fspath(self.home.data)
         return env
-
-    def _workspace(self, folder: Path, processes: "Processes", env: Mapping[str, str]) -> Workspace:
-        from donewhen.adapters.workspace.local import LocalWorkspace
-
-        data = self.home.data
-        return LocalWorkspace(folder, private=data / "snapshots", exclude=data, processes=processes, env=env)
-
-    @contextmanager
-    def workspace(self, goal_id: str, folder: Path) -> Iterator[Workspace]:
-        """For running a goal's checks with no driver. A driver that starts meanwhile leaves them alone."""
-        from donewhen.adapters.processes import Processes
-
-        with Processes(f"checks_of_{goal_id}") as processes:
-            yield self._workspace(folder, processes, self._environment_for_children(DONEWHEN_GOAL=goal_id))
-
-    @contextmanager
-    def rig(
-        self,
-        goal_id: str,
-        owner: Owner,
-        crew: Crew,
-        conversation: str | None,
-        observer: Observer,
-        interrupted: Callable[[], bool],
-        agent: Agent | None = None,
-        arrival: "Arrival | None" = None,
-    ) -> Iterator["Rig"]:
-        """Inside a host, the `agent` is the session itself. Otherwise one is started."""
-        from donewhen.adapters.crews import make_agent, make_judge
-        from donewhen.adapters.notifying import Notifying
-        from donewhen.adapters.processes import Processes
-        from donewhen.service.driver import Rig
-
-        # With the goal's id, donewhen knows a call from the agent's own shell, or from code that it wrote.
-        env = self._environment_for_children(DONEWHEN_GOAL=goal_id)
-        if notify := self.settings(only={"notify"}).notify:
-            observer = Notifying(observer, notify, self.env)
-        with Processes(goal_id) as processes:
-            self._driven[goal_id] = processes
-            yield Rig(
-                agent=agent or make_agent(crew, owner, conversation, processes, env),
-                judge=make_judge(crew, processes, env),
-                workspace=self._workspace(Path(owner.directory), processes, env),
-                children=processes,
-                masker=self.masker,
-                observer=observer,
-                interrupted=interrupted,
-                outbox=self._outbox,
-                courier=self._courier(owner, crew),
-                receiver=partial(self._receive, arrival, observer),
-                consent=self.consent,
-            )

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from donewhen.adapters import orders
 from donewhen.adapters.carry.planning import Move, plan_move
+from donewhen.adapters.rigging import rig_for
 from donewhen.adapters.wiring import App
 from donewhen.api.commands import actor_for
 from donewhen.api.relay import Relay
@@ -79,7 +80,9 @@ def start(condition: str | None, **setup: Unpack[Setup]) -> Steps:
         command = orders.new_goal(
             app, condition, checks, protect, flags=flags, owner=owner, actor=actor, mode=mode
         )
-        with app.rig(command.id, owner, command.crew, None, observer, relay.leaving.is_set, relay) as rig:
+        with rig_for(
+            app, command.id, owner, command.crew, observer, relay.leaving.is_set, agent=relay
+        ) as rig:
             return launch.start(app.goals, command, rig)
 
     return Steps(drive, setup.get("on_event"))
@@ -104,8 +107,8 @@ def resume(goal_id: str, *, take: bool = False, yes: bool = False, **options: Un
         goal = orders.take_for(app, goal, owner, command, lambda request: yes)
         if arrival:
             observer.notice("\n".join(arrival.announcement(same_agent=False)))
-        crew = command.crew or goal.crew
-        with app.rig(goal.id, owner, crew, None, observer, relay.leaving.is_set, relay, arrival) as rig:
+        crew, leaving = command.crew or goal.crew, relay.leaving.is_set
+        with rig_for(app, goal.id, owner, crew, observer, leaving, agent=relay, arrival=arrival) as rig:
             return launch.resume(app.goals, goal.id, command, rig)
 
     return Steps(drive, options.get("on_event"))

@@ -20,8 +20,7 @@ from donewhen.service.evidence.masking import Masker
 from donewhen.service.evidence.reporting import report_turn, run_guards
 from donewhen.service.goals import Goals
 from donewhen.service.judging.asking import judge_goal
-from donewhen.service.outbox import Outbox
-from donewhen.service.ports import PULSE_SECONDS, Agent, Children, Judge, Observer, Workspace
+from donewhen.service.ports import PULSE_SECONDS, Agent, Children, Judge, Observer, Outbox, Workspace
 from donewhen.service.prompts import request_for
 from donewhen.service.storage.store import Lease
 

@@ -1,8 +1,10 @@
-"""What the service needs from the world. Adapters implement these; `adapters/wiring.py` picks them."""
+"""What the service needs from the world. Adapters implement these; `adapters/rigging.py` picks them."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, Literal, Protocol
 
+from donewhen.domain.commands import TurnReport
 from donewhen.domain.events import Event
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import Checkout, Difference, Failure, Item, Spend, Value
@@ -141,6 +143,11 @@ class Children(Protocol):
 
     def close(self) -> None:
         """End whatever this driver started."""
+
+
+class Outbox(Protocol):
+    def keeping(self, goal: Goal, report: TurnReport) -> AbstractContextManager[None]:
+        """Around the attempt to record a turn. If the store is away, a later command records it."""
 
 
 class Observer(Protocol):

@@ -6,6 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
+from donewhen.adapters.atomic import replace_file
 from donewhen.adapters.carry.objects import TooLarge
 from donewhen.adapters.carry.parcels import Mark, Piece, Talk, damaged
 from donewhen.adapters.carry.paths import require_relative
@@ -73,8 +74,4 @@ def install(host: Transcripts, conversation: str, files: Mapping[str, bytes], di
                 continue
             if not data.startswith(old):
                 path.replace(path.with_name(f"{path.name}.{os.urandom(4).hex()}.replaced"))
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        draft = path.with_name(f"{path.name}.new")
-        draft.touch(mode=0o600)
-        draft.write_bytes(data)
-        draft.replace(path)
+        replace_file(path, data)

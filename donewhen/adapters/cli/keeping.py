@@ -98,7 +98,7 @@ def forget(app: App, goal_id: str, as_json: bool) -> None:
     erased = forgetting.forget(app.goals, goal.id, app.actor)
     kin = [fork for fork, _ in app.finder.forks_of(goal.id)] + ([goal.parent.id] if goal.parent else [])
     copies = [other for other in kin if app.goals.log.count_blobs(other)]
-    snapshots = app.home.data / "snapshots"
+    snapshots = app.home.snapshots
     if as_json:
         print_json({"id": goal.id, "erased": erased, "copies_in": copies})
     else:

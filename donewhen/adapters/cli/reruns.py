@@ -6,6 +6,7 @@ import click
 
 from donewhen.adapters.cli.moving import confirm_checks, files_for_a_while
 from donewhen.adapters.cli.signals import StopRequest
+from donewhen.adapters.rigging import workspace_for_checks
 from donewhen.adapters.wiring import App
 from donewhen.domain.goal import Goal
 from donewhen.projections.history import Tone
@@ -22,7 +23,7 @@ def rerun_and_show(app: App, goal: Goal, version: int, yes: bool, say: Callable[
     confirm_checks(app, goal, yes)
     with StopRequest() as stop, files_for_a_while(app, goal, recorded.goal) as folder:
         say("heading", f"Running the checks again on tree {recorded.goal.tree}:")
-        with app.workspace(goal.id, folder) as workspace:
+        with workspace_for_checks(app, goal.id, folder) as workspace:
             for check in run_again(recorded, workspace, app.masker, stop):
                 checks.append(check)
                 say("good" if check.agrees else "bad", _text(check))

@@ -12,6 +12,7 @@ from donewhen.adapters.cli.moving import asking
 from donewhen.adapters.cli.progress import progress_for
 from donewhen.adapters.cli.screen import tell
 from donewhen.adapters.cli.signals import CTRL_C, StopRequest
+from donewhen.adapters.rigging import rig_for
 from donewhen.adapters.wiring import App
 from donewhen.domain.goal import Goal, Status
 from donewhen.domain.values import Crew, Owner, Policy
@@ -80,9 +81,10 @@ def _drive(app: App, flags: dict[str, Any], run: _Run, go: Callable[[Rig], Goal]
             progress.notice(notice)
         if neighbour := orders.folder_notice(app, run.owner):
             progress.notice(neighbour)
+        goal_id, owner, crew, _, conversation, arrival = run
         try:
-            with app.rig(
-                run.goal_id, run.owner, run.crew, run.conversation, progress, stop.is_set, arrival=run.arrival
+            with rig_for(
+                app, goal_id, owner, crew, progress, stop.is_set, conversation=conversation, arrival=arrival
             ) as rig:
                 goal = go(rig)
         except launch.Interrupted:

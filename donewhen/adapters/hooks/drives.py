@@ -9,6 +9,7 @@ from donewhen.adapters.hooks.agent import SessionAgent
 from donewhen.adapters.hooks.screen import Screen
 from donewhen.adapters.hooks.seat import Seat
 from donewhen.adapters.prices import load_prices_meanwhile
+from donewhen.adapters.rigging import rig_for
 from donewhen.domain import commands as c
 from donewhen.domain.errors import Refused
 from donewhen.domain.goal import Goal, Status
@@ -135,7 +136,9 @@ class Drives:
             self._serve,
             is_active=lambda: app.goals.get(goal_id).status is Status.ACTIVE,
         )
-        rig = app.rig(goal_id, owner, crew, None, self._screen, self._is_interrupted, agent, arrival)
+        rig = rig_for(
+            app, goal_id, owner, crew, self._screen, self._is_interrupted, agent=agent, arrival=arrival
+        )
         return agent, resources.enter_context(rig)
 
     def _is_interrupted(self) -> bool:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from donewhen.adapters.atomic import replace_file
 from donewhen.adapters.checkup import Finding
 from donewhen.adapters.hooks import client
 from donewhen.adapters.hooks.markers import sessions_folder
@@ -83,7 +84,4 @@ def replace_whole(path: Path, content: bytes) -> None:
     """The host may be reading the file. A link to it, and who may read it, stay as they are."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(path.name + ".new")
-    draft.touch(mode=path.stat().st_mode if path.exists() else 0o666)
-    draft.write_bytes(content)
-    draft.replace(path)
+    replace_file(path, content, path.stat().st_mode if path.exists() else 0o666)

@@ -3,9 +3,9 @@
 import json
 import os
 import re
-import tempfile
 from pathlib import Path
 
+from donewhen.adapters.atomic import replace_file
 from donewhen.adapters.workspace.changes import MAX_BYTES, MAX_FILES_SHOWN, NO_BASELINE, describe
 from donewhen.adapters.workspace.digests import Digests, digest_of, open_without_waiting
 from donewhen.adapters.workspace.folder import Folder, printable
@@ -46,11 +46,7 @@ class PlainSnapshots:
 
     def baseline(self) -> str:
         name = self.snapshot()
-        path = manifest_path(self._private, name)
-        path.parent.mkdir(mode=0o700, exist_ok=True)
-        with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
-            json.dump(self._newest[name], draft)
-        Path(draft.name).replace(path)
+        replace_file(manifest_path(self._private, name), json.dumps(self._newest[name]).encode())
         return name
 
     def changes(self, baseline: str, snapshot: str) -> Changes:

@@ -1,10 +1,10 @@
 """Opening the shared store."""
 
-import os
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
+from donewhen.adapters.atomic import replace_file
 from donewhen.adapters.stores.redis.address import Address
 from donewhen.adapters.stores.redis.blobs import RedisBlobs
 from donewhen.adapters.stores.redis.datastore import RedisDatastore
@@ -84,6 +84,4 @@ def _recall(path: Path) -> Sighting:
 def _remember(witness: Witness, path: Path) -> None:
     with suppress(OSError):  # the command has done its work, and must not seem to have failed
         if witness.newest.position > _recall(path).position:
-            draft = path.with_name(f"{path.name}.{os.urandom(4).hex()}.new")
-            draft.write_bytes(b"%d %s" % witness.newest)
-            draft.replace(path)
+            replace_file(path, b"%d %s" % witness.newest)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from donewhen.adapters.atomic import replace_file
 from donewhen.domain.commands import TurnReport
 from donewhen.domain.errors import Damaged, Refused, Rewound, Unavailable
 from donewhen.domain.goal import Goal
@@ -21,19 +22,16 @@ class _Kept(Value, frozen=True):
     report: TurnReport
 
 
-class Outbox:
+class FileOutbox:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
     @contextmanager
     def keeping(self, goal: Goal, report: TurnReport) -> Iterator[None]:
-        """Around the attempt to record it. It is written first, as the driver may die while it waits."""
+        """It is written first, as the driver may die while it waits."""
         path = self._folder / f"{goal.id}.{report.fence}.{report.step_id}.turn"
         with suppress(OSError):  # a full disk here must not keep the turn from the store
-            path.with_suffix(".new").write_bytes(
-                msgspec.json.encode(_Kept(goal.id, goal.version, goal.updated_at, report))
-            )
-            path.with_suffix(".new").replace(path)
+            replace_file(path, msgspec.json.encode(_Kept(goal.id, goal.version, goal.updated_at, report)))
         try:
             yield
         except Rewound:  # its evidence may be gone too
@@ -63,7 +61,7 @@ def _record(goals: Goals, kept: _Kept) -> str | None:
     if not _began_in_this_log(goals, kept):
         return f"{turn} cannot be recorded, as the log was rewound to before it. Its files are untouched."
     goal = goals.look(kept.goal_id)
-    if goal.fence == report.fence and goals.log.store.leases.lapsed_at(goal.id) is None:
+    if goal.fence == report.fence and goals.has_driver(goal.id):
         return None
     goals.advance(goal.id, report.fence, report.step_id, report)
     if goal.fence != report.fence:
