@@ -3,13 +3,14 @@ from contextlib import closing
 
 import msgspec
 import pytest
+from eventsourcing.persistence import StoredEvent
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from donewhen.domain import events as e
 from donewhen.domain.errors import Damaged
-from donewhen.domain.values import CheckResult, Guards, Spend
+from donewhen.domain.values import Baseline, CheckResult, Guards, Parcel, Spend
 from donewhen.projections.audit.legality import Illegal, legal_moments
 from donewhen.projections.evidence.digests import blob_digests
 from donewhen.service.audit.receipts import claims_in, faults_of, issue_receipt
@@ -17,6 +18,7 @@ from donewhen.service.audit.verifying import Fault, Verifier
 from donewhen.service.storage import log as log_module
 from donewhen.service.storage import packing
 from donewhen.service.storage.records import chain, link
+from donewhen.service.storage.snapshots import SNAPSHOT_TOPIC
 from donewhen.testing import Turn
 from donewhen.testing import given as given_history
 from donewhen.testing.samples import set_goal
@@ -214,6 +216,20 @@ def test_snapshots_are_held_against_a_replay(vault, monkeypatch):
     vault.set_event(A, version, (snapshot.topic, link(b"", A, version, body) + body), "snapshots")
     assert "easy tests" in vault.goals().get(A).terms.condition
     assert faults(vault.store) == [Fault(A, version, "has a snapshot that differs from a replay")]
+
+
+@pytest.mark.parametrize("written", [["files", "conversation"], ["conversation", "files"]])
+def test_a_snapshot_is_sound_in_whichever_order_its_process_wrote_a_set(vault, written):
+    goals = vault.goals()
+    parcel = Parcel(goals.log.put_blob(A, b"label"), left_out=("files", "conversation"))
+    goals.set(replace(set_goal(id=A), baseline=Baseline("base", parcel=parcel)))
+    stream = goals.log.load(A)
+    state = msgspec.to_builtins(stream)
+    state["goal"]["ever_left_out"] = written
+    body, version = msgspec.json.encode(state), stream.originator_version
+    snapshot = StoredEvent(A, version, SNAPSHOT_TOPIC, link(b"", A, version, body) + body)
+    goals.log.snapshots.recorder.insert_events([snapshot])
+    assert faults(vault.store) == []
 
 
 def test_two_open_goals_in_one_session_are_caught(vault):

@@ -1,6 +1,7 @@
 """Snapshots save replaying a long goal. They are disposable: the events still say everything."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from hashlib import sha256
 from typing import Any
 
@@ -20,16 +21,15 @@ class Snapshots(EventStore[str]):
         self._events = events.recorder
 
     def save(self, stream: Stream) -> None:
-        stored = StoredEvent(stream.originator_id, stream.originator_version, SNAPSHOT_TOPIC, _sealed(stream))
-        self.recorder.insert_events([stored])
+        goal_id, version, body = stream.originator_id, stream.originator_version, msgspec.json.encode(stream)
+        sealed = link(b"", goal_id, version, body) + body
+        self.recorder.insert_events([StoredEvent(goal_id, version, SNAPSHOT_TOPIC, sealed)])
 
     def get(self, originator_id: str, **selection: Any) -> Iterator[Any]:
         """Passes over one that is damaged, or another release's."""
         for stored in self.recorder.select_events(originator_id, **selection):
-            seal, body = stored.state[:HASH_LENGTH], stored.state[HASH_LENGTH:]
-            intact = seal == link(b"", originator_id, stored.originator_version, body)
-            if intact and stored.topic == SNAPSHOT_TOPIC:
-                yield self._anchored(msgspec.json.decode(body, type=Stream))
+            if stored.topic == SNAPSHOT_TOPIC and (stream := _opened(stored)):
+                yield self._anchored(stream)
 
     def _anchored(self, stream: Stream) -> Stream:
         """Without this, a snapshot would hide the loss of the log's end, and appends would leave a gap."""
@@ -42,9 +42,14 @@ class Snapshots(EventStore[str]):
 
 def differs_from(stored: StoredEvent, replayed: Stream) -> bool:
     """Another release's snapshot is never used, so it cannot mislead."""
-    return stored.topic == SNAPSHOT_TOPIC and stored.state != _sealed(replayed)
+    # Not compared as bytes: each process writes a set in an order of its own.
+    return stored.topic == SNAPSHOT_TOPIC and _opened(stored) != replayed
 
 
-def _sealed(stream: Stream) -> bytes:
-    body = msgspec.json.encode(stream)
-    return link(b"", stream.originator_id, stream.originator_version, body) + body
+def _opened(stored: StoredEvent) -> Stream | None:
+    """None if it is damaged."""
+    seal, body = stored.state[:HASH_LENGTH], stored.state[HASH_LENGTH:]
+    if seal == link(b"", str(stored.originator_id), stored.originator_version, body):
+        with suppress(msgspec.DecodeError, UnicodeError):
+            return msgspec.json.decode(body, type=Stream)
+    return None
