@@ -35,15 +35,22 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024 ** (1 + (sys
 class Site:
     """A home with goals set in it. Each copies one scripted run: a turn, its check and its evidence."""
 
-    def __init__(self, folder: Path, goals: int) -> None:
+    def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._stage = Stage([Turn(writes={"auth.py": "fixed"})], None, checks={"pytest -q": bool})
         self._stage.run()
         self._history = self._stage.history
-        with closing(open_sqlite(folder)) as store:
-            log = Log(store)
-            for first in range(0, goals, BATCH):
-                self._add(log, range(first, min(first + BATCH, goals)))
+
+    def fill(self, log: Log, goals: int) -> str:
+        """Returns the newest goal's id."""
+        for first in range(0, goals, BATCH):
+            self._add(log, range(first, min(first + BATCH, goals)))
+        return self._newest
+
+    def holding(self, goals: int) -> "Site":
+        with closing(open_sqlite(self._folder)) as store:
+            self.fill(Log(store), goals)
+        return self
 
     def _add(self, log: Log, numbers: range) -> None:
         changes, pointings = [], []
@@ -80,8 +87,8 @@ class Site:
 
 def scale(scratch: Path) -> Iterator[Row]:
     scratch = scratch.resolve()
-    tiny, some, many = (Site(scratch / str(goals), goals) for goals in (1, SOME, MANY))
-    long = Site(scratch / "long", 1).lengthen(MANY)
+    tiny, some, many = (Site(scratch / str(goals)).holding(goals) for goals in (1, SOME, MANY))
+    long = Site(scratch / "long").holding(1).lengthen(MANY)
     for site, size, commands in (many, "goals", COMMANDS), (long, "events", COMMANDS[:2]):
         for command in commands:
             peer, ours = median_ms(partial(tiny.run, command), partial(site.run, command))
