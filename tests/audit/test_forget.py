@@ -129,3 +129,14 @@ def test_every_blob_that_a_run_stores_is_found():
     assert len(
         {digest for event in stage.history for digest in blob_digests(event)}
     ) == stage.store.blobs.count(A)
+
+
+def test_it_writes_in_proportion_to_the_goal_and_not_to_the_store(tmp_path):
+    with closing(VAULTS["sqlite"](tmp_path)) as vault:
+        for number in range(100):
+            vault.store.blobs.put(f"goal{number}", "digest", Random(number).randbytes(20_000))
+        vault.sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        before = _read(tmp_path / "goals.db")
+        vault.store.blobs.erase("goal0")
+        after = _read(tmp_path / "goals.db")
+    assert sum(before[at : at + 4096] != after[at : at + 4096] for at in range(0, len(before), 4096)) < 20

@@ -24,6 +24,8 @@ from donewhen.domain.errors import StoreError
 from donewhen.domain.values import Value
 
 LOCK_TIMEOUT_SECONDS = 30
+ERASED_AT_ONCE = 32
+_BLANK = "UPDATE blobs SET goal = NULL, digest = NULL, data = x''"
 _HIGHEST = 2**63 - 1
 _COLUMNS = (
     "originator_id, originator_version, topic, CAST(ifnull(state, '') AS BLOB)"  # whatever was put there
@@ -149,15 +151,22 @@ class EventTable(StreamTable, ApplicationRecorder):
 
 
 class BlobTable:
+    """Rows are only appended or blanked, which `secure_delete` does with zeros.
+
+    To delete or grow one would make SQLite move its neighbours, and leave copies of them that nothing erases.
+    """
+
     def __init__(self, database: Database) -> None:
         self._database = database
+        database.read("PRAGMA secure_delete = ON")
 
     def put(self, goal_id: str, digest: str, data: bytes) -> None:
-        self._database.write(
-            "INSERT INTO blobs VALUES (?1, ?2, ?3) "
-            "ON CONFLICT (goal, digest) DO UPDATE SET data = ?3 WHERE data != ?3",
-            [(goal_id, digest, data)],
-        )
+        while not self._database.change(
+            "INSERT OR IGNORE INTO blobs VALUES (?, ?, ?)", goal_id, digest, data
+        ):
+            if self.get(goal_id, digest) == data:
+                return
+            self._database.change(f"{_BLANK} WHERE goal = ? AND digest = ?", goal_id, digest)
 
     def get(self, goal_id: str, digest: str) -> bytes | None:
         query = "SELECT CAST(data AS BLOB) FROM blobs WHERE goal = ? AND digest = ?"
@@ -168,9 +177,10 @@ class BlobTable:
         return int(self._database.read("SELECT count(*) FROM blobs WHERE goal = ?", goal_id)[0][0])
 
     def erase(self, goal_id: str) -> None:
-        """Even with secure_delete, a row that was once moved leaves a copy. Only a rewrite removes those."""
-        self._database.write("DELETE FROM blobs WHERE goal = ?", [(goal_id,)])
-        self._database.read("VACUUM")
+        """A few rows at a time, so that other writers get their turn."""
+        some = f"{_BLANK} WHERE rowid IN (SELECT rowid FROM blobs WHERE goal = ? LIMIT {ERASED_AT_ONCE})"
+        while self._database.change(some, goal_id):
+            pass
         ((busy, _, _),) = self._database.read("PRAGMA wal_checkpoint(TRUNCATE)")
         if busy:
             raise StoreError(
