@@ -3,7 +3,7 @@
 import math
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, Self
+from typing import Annotated, Any, Protocol, Self
 
 import msgspec
 
@@ -11,6 +11,8 @@ from donewhen.domain.goal import Goal, Status
 from donewhen.domain.values import Failure, FailureKind, Proof, Spend
 from donewhen.projections.advice import headline
 from donewhen.projections.status import status_of
+
+_UnixSeconds = Annotated[float, msgspec.Meta(ge=0, le=10**10)]  # milliseconds would be a wait of millennia
 
 
 class Spent(Protocol):
@@ -77,7 +79,7 @@ class Reply:
         _require(self, text=str, tools=list[ToolCall], refused=list[str], failure=Failure | None)
         _require(self, conversation=str | None, mode=str | None)
         if self.failure:
-            _require(self.failure, kind=FailureKind, message=str, resets_at=float | None)
+            _require(self.failure, kind=FailureKind, message=str, resets_at=_UnixSeconds | None)
 
 
 def _require(value: object, **kinds: Any) -> None:

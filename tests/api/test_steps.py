@@ -190,6 +190,7 @@ def test_a_bad_goal_is_refused_before_any_turn(setup, error, words):
         (lambda turn: Reply(tools=[ToolCall("ls", b"bytes")]), TypeError, "result does not fit"),
         (lambda turn: Reply(refused="Bash"), TypeError, "refused does not fit"),
         (lambda turn: Reply(failure=Failure("oops", "")), TypeError, "kind does not fit"),
+        (lambda turn: Reply(failure=Failure("rate_limit", "", 1.8e12)), TypeError, "resets_at does not fit"),
     ],
 )
 def test_a_bad_reply_is_named_and_leaves_a_sound_goal(agent, error, words):

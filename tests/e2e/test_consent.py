@@ -36,3 +36,11 @@ def test_a_goal_that_was_set_over_http_is_confirmed_on_the_servers_own_machine(u
     assert (refused.code, f"check: {CHECK}" in refused.err) == (2, True), refused.err
     assert not (user.scratch / "checked").exists()
     assert user(*resume, "--yes").code == 0
+
+
+def test_paths_that_only_a_harness_can_compare_are_not_left_unprotected_here(user):
+    with closing(Service(user.home)) as service:
+        turn = service.client.set(None, ["true"], protect=["tests/**"])
+        service.client.do("session-events", turn, type="session_closed", fence=1)
+    refused = user("resume", turn["goal"]["id"], "--take", "--yes", "--agent", "mkdir tests; touch tests/a")
+    assert (refused.code, "Nothing would protect them here" in refused.err) == (2, True), refused.err

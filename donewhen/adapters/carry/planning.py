@@ -31,6 +31,11 @@ def plan_move(app: App, goal: Goal, move: Move, actor: c.Actor, here: str) -> "t
     require_access(goal, c.Take(goal.owner, actor=actor) if move.take else c.Resume(actor=actor))
     if move.worktree and move.keep_files:
         raise Refused("--worktree fills a new folder, and --keep-files keeps this one. Give one of them.")
+    if goal.status.is_open and goal.terms.protect and goal.baseline.protected is None:
+        raise Refused(
+            f"Goal {goal.short_id} was set over HTTP, and only its harness knows how its protected paths "
+            "were. Nothing would protect them here. Resume it from that harness, or set it anew here."
+        )
     is_at_home = goal.home.machine == app.machine
     stays = is_at_home and not move.worktree and (Path(goal.home.directory).is_dir() or not move.keep_files)
     if stays or not goal.status.is_open:
