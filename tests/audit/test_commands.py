@@ -8,13 +8,14 @@ import pytest
 
 from donewhen.adapters import progress_bar
 from donewhen.adapters.cli.main import main
+from donewhen.adapters.stores.memory import open_memory
 from donewhen.domain.values import Failure, Limits
 from donewhen.projections.words import CONTROLS, moment
 from donewhen.service.audit.following import timeline_of
 from donewhen.testing.scripted import FakeClock, Ruling, ScriptedJudge, Turn
 from donewhen.testing.stage import Stage
 from tests.audit.stories import A, B, achieved, false_claim, fork, owner
-from tests.audit.vaults import SQLiteVault
+from tests.audit.vaults import SQLiteVault, imported
 from tests.support.cli import Ran
 
 
@@ -209,3 +210,13 @@ def test_hostile_text_is_inert_in_every_output(vault, donewhen, second_judge, tm
     spoiled.write_text(export.read_text().replace('"type":"end"', f'"type":{json.dumps(text)}'))
     ran = donewhen("import", spoiled)
     assert (ran.code, "MARK" in ran.err, CONTROLS.search(ran.err)) == (2, True, None)
+
+
+def test_a_backup_leaves_out_a_damaged_goal_and_the_rest_imports(vault, donewhen):
+    achieved(vault.store, A)
+    achieved(vault.store, B)
+    vault.sql("DELETE FROM blobs WHERE rowid = (SELECT max(rowid) FROM blobs WHERE goal = ?)", A)
+    backup = donewhen("export")
+    assert (backup.code, f"damaged: {A[:8]}." in backup.err) == (1, True)
+    assert backup.out == donewhen("export", B).out
+    assert imported(open_memory(FakeClock()), backup.out.encode()).new == 1

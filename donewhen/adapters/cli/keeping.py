@@ -10,6 +10,7 @@ from donewhen.adapters.cli.options import json_option, required_id
 from donewhen.adapters.cli.screen import print_json, tell
 from donewhen.adapters.progress_bar import bar
 from donewhen.adapters.wiring import App
+from donewhen.domain.errors import Damaged
 from donewhen.projections.progress import unseen
 from donewhen.projections.words import counted
 from donewhen.service.audit import forgetting
@@ -34,11 +35,13 @@ def export(app: App, goal_ids: tuple[str, ...]) -> None:
     """
     out = sys.stdout.buffer
     if goal_ids:
-        end = export_goals(app.goals, list(map(app.finder.id_of, goal_ids)), out.write)
+        end, left_out = export_goals(app.goals, list(map(app.finder.id_of, goal_ids)), out.write)
     else:
-        end = export_store(app.goals.log, out.write, unseen if out.isatty() else bar)
+        end, left_out = export_store(app.goals.log, out.write, unseen if out.isatty() else bar)
     out.flush()
     tell(f"Exported {counted(end.goals, 'goal')}, with {counted(end.events, 'event')}.")
+    if left_out:
+        raise Damaged(f"Left out, as they are damaged: {_named(list(left_out))}. To see how: donewhen verify")
 
 
 @click.command("import", short_help="Add the goals of an export to this store.")

@@ -1,11 +1,18 @@
 """The operations for a reviewer. There is no import: it would let a caller forge checks as run by us."""
 
+from contextlib import ExitStack
+from functools import partial
+from tempfile import TemporaryFile
+
+from starlette.background import BackgroundTask
+from starlette.responses import StreamingResponse
+
 from donewhen.adapters.crews import with_judge
 from donewhen.adapters.http import replies
 from donewhen.adapters.http import requests as r
 from donewhen.adapters.http.changing import actor_of, folder_of
 from donewhen.adapters.http.operations import Call, Operations
-from donewhen.domain.errors import DonewhenError, Refused
+from donewhen.domain.errors import Damaged, DonewhenError, Refused
 from donewhen.domain.values import HARNESS
 from donewhen.projections.audit.receipt import Receipt
 from donewhen.projections.audit.receipt_markdown import markdown_of
@@ -15,6 +22,9 @@ from donewhen.service.audit.receipts import issue_receipt
 from donewhen.service.audit.rejudging import Comparison, hearings, rejudge
 from donewhen.service.audit.statistics import gather_stats
 from donewhen.service.audit.verifying import Verifier
+
+CHUNK_BYTES = 256 * 1024
+_JSON_LINES = "application/x-ndjson"
 
 operation = Operations()
 
@@ -38,12 +48,16 @@ def verify_goal(call: Call) -> replies.Verification:
     return replies.Verification(not faults, faults)
 
 
-@operation("GET", "/v1/goals/{id}/export", media_type="application/x-ndjson")
-def export_goal(call: Call) -> bytes:
+@operation("GET", "/v1/goals/{id}/export", media_type=_JSON_LINES)
+def export_goal(call: Call) -> StreamingResponse:
     """A goal with its evidence, for `donewhen import`."""
-    lines: list[bytes] = []
-    export_goals(call.replica.goals, [call.goal_id], lines.append)
-    return b"".join(lines)
+    with ExitStack() as until_sent:  # it is written out first, so that damage is still answered as an error
+        file = until_sent.enter_context(TemporaryFile())
+        for damage in export_goals(call.replica.goals, [call.goal_id], file.write).left_out.values():
+            raise Damaged(damage)
+        file.seek(0)
+        chunks, close = iter(partial(file.read, CHUNK_BYTES), b""), BackgroundTask(until_sent.pop_all().close)
+        return StreamingResponse(chunks, headers=call.headers, media_type=_JSON_LINES, background=close)
 
 
 @operation("POST", "/v1/goals/{id}/forget")

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
+from tempfile import SpooledTemporaryFile
+from typing import NamedTuple
 
 from donewhen.domain.errors import Damaged
 from donewhen.domain.events import name_of
@@ -15,16 +17,23 @@ from donewhen.service.goals import Goals
 from donewhen.service.storage.log import Log
 from donewhen.service.storage.records import HASH_LENGTH
 
+MOST_BYTES_IN_MEMORY = 1024 * 1024
+
 Write = Callable[[bytes], object]
 
 
-def export_store(log: Log, write: Write, progress: Progress = unseen) -> End:
-    """Every goal as it was when the export began. It only reads."""
+class Exported(NamedTuple):
+    totals: End
+    left_out: dict[str, str]  # how each of these goals is damaged
+
+
+def export_store(log: Log, write: Write, progress: Progress = unseen) -> Exported:
+    """Every goal that can be read, as it was when the export began. It only reads."""
     with take_census(log, progress) as census, progress("Exporting", census.events) as advance:
         return _export(log, census.goals(), write, advance)
 
 
-def export_goals(goals: Goals, goal_ids: Iterable[str], write: Write) -> End:
+def export_goals(goals: Goals, goal_ids: Iterable[str], write: Write) -> Exported:
     extents = [Extent(goal_id, _settled_version(goals, goal_id)) for goal_id in sorted(set(goal_ids))]
     return _export(goals.log, extents, write, lambda events: None)
 
@@ -37,18 +46,32 @@ def _settled_version(goals: Goals, goal_id: str) -> int:
     return (goals.look(goal_id) if died_here else goal).version
 
 
-def _export(log: Log, extents: Iterable[Extent], write: Write, advance: Advance) -> End:
-    end = End(0, 0, 0)
+def _export(log: Log, extents: Iterable[Extent], write: Write, advance: Advance) -> Exported:
+    totals, left_out = End(0, 0, 0), {}
     write(json_line(Header(FORMAT)) + b"\n")
     for extent in extents:
-        for line in _lines(log, extent):
-            write(json_line(line) + b"\n")
-            end.blobs += isinstance(line, BlobLine)
-        end.goals += 1
-        end.events += extent.version
+        try:
+            totals.blobs += _write_whole(_lines(log, extent), write)
+            totals.goals += 1
+            totals.events += extent.version
+        except Damaged as damage:
+            left_out[extent.id] = str(damage)
         advance(extent.version)
-    write(json_line(end) + b"\n")
-    return end
+    write(json_line(totals) + b"\n")
+    return Exported(totals, left_out)
+
+
+def _write_whole(lines: Iterable[EventLine | BlobLine], write: Write) -> int:
+    """All or none, as an import refuses a file with half a goal in it. Returns the number of blobs."""
+    blobs = 0
+    with SpooledTemporaryFile(MOST_BYTES_IN_MEMORY) as draft:
+        for line in lines:
+            draft.write(json_line(line) + b"\n")
+            blobs += isinstance(line, BlobLine)
+        draft.seek(0)
+        for encoded in draft:
+            write(encoded)
+    return blobs
 
 
 def _lines(log: Log, extent: Extent) -> Iterator[EventLine | BlobLine]:
