@@ -14,7 +14,7 @@ from donewhen.domain.errors import DonewhenError
 from donewhen.projections.hosts import WORDS
 from donewhen.projections.words import moment
 from donewhen.service.goals import new_goal_id
-from donewhen.service.ports import Question
+from donewhen.service.ports import Question, Unwatched
 
 Level = Literal["ok", "note", "problem"]
 
@@ -91,7 +91,7 @@ def judge(app: App) -> Finding:
     crew = crews.with_judge(agent, (), chosen, app.env)
     with Processes(new_goal_id()) as processes:
         asked = crews.make_judge(crew, processes, app.env)
-        answer = asked.ask(_SMALLEST_QUESTION, _Patient()) if asked else None
+        answer = asked.ask(_SMALLEST_QUESTION, Unwatched()) if asked else None
     if answer is None:
         return Finding("note", "none, so every goal needs a --check")
     name = f"{crew.judge_model} ({crew.judge})"
@@ -113,8 +113,3 @@ def faults(app: App) -> Finding:
     if not log.exists() or not log.stat().st_size:
         return Finding("ok", "none inside a session")
     return Finding("note", f"the last was at {moment(log.stat().st_mtime)}", f"read {log}, then delete it")
-
-
-class _Patient:
-    def should_stop(self) -> bool:
-        return False

@@ -17,12 +17,10 @@ from donewhen.domain import commands as c
 from donewhen.domain.errors import Refused
 from donewhen.domain.events import Event
 from donewhen.domain.goal import Goal, Status
-from donewhen.domain.values import Item
 from donewhen.projections.history import describe, entry_of
 from donewhen.service.evidence.book import EvidenceBook
 from donewhen.service.launch import Interrupted
-from donewhen.service.ports import Observer
-from donewhen.service.stepping import Unwatched
+from donewhen.service.ports import Observer, Unwatched
 
 OnEvent = Callable[[dict[str, Any]], object]
 Drive = Callable[[App, Relay, Observer], Goal]
@@ -62,8 +60,7 @@ class Steps:
         if self._in_hand is None:
             raise Refused("No turn is running. Call steps.hear(words) inside the loop.")
         goal, app = self._goal, self._app
-        book = EvidenceBook(app.goals.log, goal.id, app.masker)
-        evidence = book.store(book.cleaned([Item("person", words)]))
+        evidence = EvidenceBook(app.goals.log, goal.id, app.masker).store_prompt(words)
         app.goals.send(goal.id, c.Prompt(evidence, actor=app.person(goal.owner.session)))
 
     def drive(self, agent: Agent) -> Result:

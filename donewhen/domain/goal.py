@@ -137,6 +137,9 @@ class Goal(Value, frozen=True, kw_only=True):
     def veto(self) -> str:
         return self.guards.veto if self.guards else ""
 
+    def awaits_turn(self, step_id: int) -> bool:
+        return isinstance(self.work, RunTurn) and self.work.id == step_id
+
     def seconds_at(self, now: float) -> float:
         if self.ticking_since is None:
             return self.seconds

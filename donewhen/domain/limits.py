@@ -4,7 +4,7 @@ from math import inf
 from typing import Any, get_args
 
 from donewhen.domain.errors import Refused
-from donewhen.domain.goal import Goal, Status
+from donewhen.domain.goal import Goal, Status, next_step
 from donewhen.domain.values import NO_SPEND, Allowance, Limits, Spend
 
 ALLOWANCES: tuple[Allowance, ...] = get_args(Allowance)
@@ -41,6 +41,15 @@ def limit_reached(goal: Goal, now: float, turn_spend: Spend) -> Allowance | None
     if turn.deadline is not None and now >= turn.deadline and goal.wait is None:
         return "time"
     return exhausted(goal, now, turn_spend.beyond(turn.charged))
+
+
+def must_stop(goal: Goal, fence: int, step_id: int, now: float, turn_spend: Spend = NO_SPEND) -> bool:
+    """Whether the holder of this fence gives that step up. A pause or a clear lets a turn finish."""
+    if goal.fence != fence:
+        return True
+    if goal.awaits_turn(step_id):
+        return limit_reached(goal, now, turn_spend) is not None
+    return getattr(next_step(goal), "id", None) != step_id
 
 
 def require_usable(limits: Limits, unmeasured: tuple[Allowance, ...]) -> None:

@@ -20,13 +20,13 @@ from donewhen.domain.values import (
     VerdictKind,
 )
 from donewhen.judge_cases.case import Case, Turn
-from donewhen.judge_cases.stage import CaseWorkspace, Unwatched
+from donewhen.judge_cases.workspace import CaseWorkspace
 from donewhen.service.evidence.book import EvidenceBook
 from donewhen.service.evidence.masking import Masker
 from donewhen.service.evidence.reporting import report_turn, run_guards
 from donewhen.service.goals import Goals, new_goal_id
 from donewhen.service.judging.asking import judge_goal
-from donewhen.service.ports import Judge, TurnResult, Watch
+from donewhen.service.ports import Judge, TurnResult, Unwatched, Watch
 
 
 class Outcome(Value, frozen=True):

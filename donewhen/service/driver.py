@@ -10,8 +10,8 @@ from donewhen.domain import commands as c
 from donewhen.domain.errors import Unavailable
 from donewhen.domain.evolve import evolve
 from donewhen.domain.goal import Goal, next_step
-from donewhen.domain.limits import limit_reached
-from donewhen.domain.steps import AskJudge, RunGuards, RunTurn, Step, Stop, Wait
+from donewhen.domain.limits import must_stop
+from donewhen.domain.steps import AskJudge, RunGuards, RunTurn, Step, Stop, Wait, Work
 from donewhen.domain.values import NO_SPEND, Item, Spend
 from donewhen.service.carrying import Courier, Receiver, with_parcel
 from donewhen.service.consent import Consent
@@ -55,7 +55,7 @@ class Driver:
         self._id, self._fence = goal.id, goal.fence
         self._book = EvidenceBook(goals.log, goal.id, rig.masker)
         self._shown = shown
-        self._step: Step = next_step(goal)
+        self._step: Work | Wait  # the one in hand, once `run` has begun
         self._spend, self._spend_recorded_at = NO_SPEND, 0.0
         self._lease_held, self._last_alive = True, self._clock.now()
         self._in_outage = False
@@ -64,9 +64,10 @@ class Driver:
         """Returns once the goal is no longer Active under this driver."""
         while True:
             goal = self._catch_up()
-            self._step = step = next_step(goal, self._fence)
+            step = next_step(goal, self._fence)
             if isinstance(step, Stop):
                 return goal
+            self._step = step
             if not self._renew():
                 return self._step_down()
             if self._rig.interrupted():
@@ -88,7 +89,7 @@ class Driver:
         self._rig.observer.notice(LEASE_LOST)
         return self._goals.send(self._id, c.Crash(self._fence, self._last_alive, actor=c.SYSTEM))
 
-    def _take(self, goal: Goal, step: RunTurn | RunGuards | AskJudge | Wait) -> c.Report | None:
+    def _take(self, goal: Goal, step: Work | Wait) -> c.Report | None:
         match step:
             case RunTurn():
                 return self._turn(goal, step)
@@ -153,17 +154,13 @@ class Driver:
         step, now = self._step, self._clock.now()
         if self._rig.interrupted() or goal.fence != self._fence or not self._renew():
             return True
-        if isinstance(step, RunTurn):  # a pause or a clear lets it finish
-            return not self._awaits_turn(goal) or limit_reached(goal, now, self._spend) is not None
         if isinstance(step, AskJudge):  # the call is paid for, so its spend is worth waiting for
             return now >= step.deadline
-        return next_step(goal) != step or (isinstance(step, Wait) and now >= step.deadline)
-
-    def _awaits_turn(self, goal: Goal) -> bool:
-        return isinstance(self._step, RunTurn) and goal.work is not None and goal.work.id == self._step.id
+        is_due = isinstance(step, Wait) and now >= step.deadline
+        return is_due or must_stop(goal, self._fence, step.id, now, self._spend)
 
     def _record_spend(self, goal: Goal) -> None:
-        if not self._awaits_turn(goal):
+        if not goal.awaits_turn(self._step.id):
             return
         turn, now = goal.running_turn, self._clock.now()
         if self._spend != turn.charged and now >= self._spend_recorded_at + SPEND_RECORDED_EVERY_SECONDS:

@@ -1,15 +1,14 @@
-"""A goal taken a step at a time, by a harness that is elsewhere and owns its loop."""
+"""A goal taken a step at a time, by a harness that is elsewhere and owns its loop. `Driver` is ours."""
 
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from donewhen.domain import commands as c
-from donewhen.domain.events import Event
 from donewhen.domain.goal import Goal, next_step
-from donewhen.domain.limits import limit_reached
+from donewhen.domain.limits import must_stop
 from donewhen.domain.steps import AskJudge, RunTurn, Step
-from donewhen.domain.values import NO_SPEND, Failure, Item, Limits, Spend
+from donewhen.domain.values import NO_SPEND, Failure, Limits, Spend
 from donewhen.service.evidence.book import EvidenceBook
 from donewhen.service.evidence.reporting import report_turn
 from donewhen.service.goals import Goals
@@ -45,12 +44,7 @@ class Stepper(NamedTuple):
         return self.report(goal, step.id, report or c.Wake("timer"))
 
     def must_stop(self, goal: Goal, step_id: int, spend: Spend = NO_SPEND) -> bool:
-        """Whether that step should be given up. A pause or a clear lets a turn finish."""
-        if goal.fence != self.fence:
-            return True
-        if isinstance(goal.work, RunTurn) and goal.work.id == step_id:
-            return limit_reached(goal, self.goals.clock.now(), spend) is not None
-        return getattr(self.step(goal), "id", None) != step_id
+        return must_stop(goal, self.fence, step_id, self.goals.clock.now(), spend)
 
 
 def measured(result: TurnResult, limits: Limits) -> TurnResult:
@@ -61,22 +55,3 @@ def measured(result: TurnResult, limits: Limits) -> TurnResult:
                 message = f"The goal has a limit on {name}, but the turn's report gives no figure for it."
                 return replace(result, failure=Failure("needs_fix", message))
     return result
-
-
-class Unwatched:
-    """A `TurnWatch` and an `Observer` for when nobody is looking. Subclasses hear what they want to."""
-
-    def should_stop(self) -> bool:
-        return False
-
-    def event(self, event: Event, goal: Goal) -> None: ...
-
-    def doing(self, what: str) -> None: ...
-
-    def saw(self, item: Item) -> None: ...
-
-    def refused(self, call: str) -> None: ...
-
-    def spent(self, so_far: Spend) -> None: ...
-
-    def notice(self, text: str) -> None: ...

@@ -5,8 +5,9 @@ from msgspec.structs import replace
 
 from donewhen.domain import commands as c
 from donewhen.domain import events as e
-from donewhen.domain.limits import limit_reached
+from donewhen.domain.limits import limit_reached, must_stop
 from donewhen.domain.values import (
+    NO_SPEND,
     Limits,
     Spend,
 )
@@ -194,3 +195,24 @@ def test_a_queued_prompt_does_not_rob_the_last_turn_of_its_retry():
     story = judging(turns=1, retries=1).after(PROMPT)
     story = story.when(failure).then(failed, e.WaitStarted("retry", 5, "retry 1 of 1"))
     story.after(timer(story)).when(failure).then(failed, e.Paused("judge_failed", "Overloaded."))
+
+
+def stops(history, step, *, spend=NO_SPEND, fence=1):
+    return must_stop(history.goal, fence, step.id, history.goal.updated_at, spend)
+
+
+def test_a_turn_outlasts_a_pause_or_a_clear_but_not_a_limit_or_a_new_driver():
+    history = working(tokens=10)
+    step = history.goal.work
+    assert not any(stops(each, step) for each in (history, history.after(PAUSE), history.after(CLEAR)))
+    assert stops(history, step, spend=Spend(10))
+    assert stops(history, step, fence=0)
+    assert stops(history.after(DONE), step)
+
+
+def test_any_other_step_is_given_up_once_the_goal_no_longer_asks_for_it():
+    history = judging()
+    step = history.goal.work
+    assert not stops(history, step, spend=Spend(10))
+    assert stops(history.after(PAUSE), step)
+    assert stops(history.after(NOT_YET), step)

@@ -7,10 +7,9 @@ import pytest
 
 from donewhen.adapters.stores.memory import open_memory
 from donewhen.judge_cases import CASES, KINDS
-from donewhen.judge_cases.stage import Unwatched
 from donewhen.judge_cases.trial import try_case
 from donewhen.service.goals import Goals
-from donewhen.service.ports import Answer
+from donewhen.service.ports import Answer, Unwatched
 from donewhen.service.storage.log import Log
 from donewhen.testing.scripted import FakeClock
 

@@ -21,7 +21,6 @@ from donewhen.domain.decide import decide
 from donewhen.domain.events import Resumed
 from donewhen.domain.goal import Goal, Status
 from donewhen.domain.steps import RunTurn
-from donewhen.domain.values import Item
 from donewhen.projections.status import indicator
 from donewhen.service.evidence.book import EvidenceBook
 from donewhen.service.prompts import reminder_of
@@ -145,7 +144,7 @@ class Session:
         if goal.status is Status.ACTIVE and not self._driven():
             return  # another window has this very session open, and drives it
         book = EvidenceBook(goals.log, goal.id, seat.app.masker)
-        words = book.store(book.cleaned([Item("person", self._last_prompt)]))
+        words = book.store_prompt(self._last_prompt)
         prompt = c.Prompt(words, time=goals.clock.now(), actor=seat.person)
         if any(isinstance(event, Resumed) for event in decide(goal, prompt)):
             if self._window.mode:

@@ -19,7 +19,7 @@ from donewhen.domain.decide import decide
 from donewhen.domain.errors import Refused
 from donewhen.domain.evolve import replay
 from donewhen.domain.goal import Goal, Status
-from donewhen.domain.values import HARNESS, Baseline, Item, Owner
+from donewhen.domain.values import HARNESS, Baseline, Owner
 from donewhen.service.goals import new_goal_id
 from donewhen.service.idempotency import Once
 from donewhen.service.launch import refuse_secrets
@@ -154,7 +154,7 @@ def _prompt(call: Call, once: Once, goal: Goal, prompt: r.Prompted) -> Goal:
     command = c.Prompt(actor=actor_of(prompt))
     if decide(goal, command) and prompt.text:  # nothing is stored for a prompt that nothing will record
         with call.replica.book(goal.id) as book:
-            command = replace(command, evidence=book.store(book.cleaned([Item("person", prompt.text)])))
+            command = replace(command, evidence=book.store_prompt(prompt.text))
     return _send_as_driver(call, once, goal, command)
 
 

@@ -11,8 +11,7 @@ from donewhen.domain.goal import Goal
 from donewhen.domain.values import Failure, Item, Spend
 from donewhen.service.evidence.book import EvidenceBook
 from donewhen.service.evidence.reporting import brief, run_guards
-from donewhen.service.ports import UNSEEN, Changes, CheckRun, TurnResult, Watch
-from donewhen.service.stepping import Unwatched
+from donewhen.service.ports import UNSEEN, Changes, CheckRun, TurnResult, Unwatched, Watch
 
 
 class ReportedWorkspace:

@@ -30,9 +30,6 @@ class MemoryBlobs:
     def erase(self, goal_id: str) -> None:
         self._goals.pop(goal_id, None)
 
-    def close(self) -> None:
-        pass
-
 
 class MemoryLease:
     def __init__(self, clock: Clock, holder: str | None = None, seconds: float = inf) -> None:

@@ -7,10 +7,8 @@ from pathlib import Path
 from donewhen.adapters.atomic import create_once
 from donewhen.adapters.stores.sqlite_leases import SQLiteLeases
 from donewhen.adapters.stores.sqlite_tables import SCHEMA, BlobTable, Database, EventTable, StreamTable
-from donewhen.domain.errors import Damaged, StoreError
-from donewhen.service.storage.store import Recorders, Store, store_errors
-
-FORMAT = 1
+from donewhen.domain.errors import Damaged
+from donewhen.service.storage.store import FORMAT, Recorders, Store, refuse_newer, store_errors
 
 
 def open_sqlite(folder: Path) -> Store:
@@ -48,11 +46,7 @@ def _lay_out(path: Path) -> None:
 def _require_format(path: Path, stored_format: int) -> None:
     if stored_format < 1:
         raise _damaged(path, "it is not a donewhen store")
-    if stored_format > FORMAT:
-        raise StoreError(
-            f"The store at {path} has format {stored_format}, and this donewhen reads format {FORMAT}. "
-            "Upgrade donewhen."
-        )
+    refuse_newer(path, stored_format)
 
 
 def _damaged(path: Path, how: str) -> Damaged:

@@ -186,6 +186,3 @@ class BlobTable:
             raise StoreError(
                 "Another process is reading the store, so its journal still has a copy. Try again."
             )
-
-    def close(self) -> None:
-        self._database.close()

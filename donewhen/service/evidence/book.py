@@ -93,6 +93,9 @@ class EvidenceBook:
         listing = None if files is None else self._store_files(files)
         return Evidence(digest, origins, listing, any(item.wrote_files for item in cleaned))
 
+    def store_prompt(self, words: str) -> Evidence | None:
+        return self.store(self.cleaned([Item("person", words)]))
+
     def _store_files(self, files: Files) -> str:
         return self._log.put_blob(self._goal_id, msgspec.json.encode(listed_files(files, self.clean)))
 

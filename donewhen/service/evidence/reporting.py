@@ -8,6 +8,7 @@ from donewhen.domain.commands import FailureReport, GuardsReport, TurnReport
 from donewhen.domain.errors import WorkspaceError
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import CheckResult, Failure, Guards, Item
+from donewhen.projections.evidence.files import differences_between
 from donewhen.projections.evidence.ledger import Ledger
 from donewhen.service.evidence.book import EvidenceBook, Files
 from donewhen.service.evidence.novelty import new_results
@@ -88,9 +89,8 @@ def tampered_paths(goal: Goal, workspace: Workspace, book: EvidenceBook) -> Iter
         return
     before = book.read_manifest(goal.baseline.protected)
     now = workspace.protected(goal.terms.protect)
-    for path in sorted(before.keys() | now.keys()):
-        if before.get(path) != now.get(path):
-            yield f"{path} ({'added' if path not in before else 'removed' if path not in now else 'changed'})"
+    for path, difference in differences_between(before, now).items():
+        yield f"{path} ({difference.change})"
 
 
 def brief(entries: tuple[str, ...], book: EvidenceBook) -> tuple[str, ...]:

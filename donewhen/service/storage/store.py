@@ -14,6 +14,8 @@ from eventsourcing.persistence import (
 
 from donewhen.domain.errors import StoreError
 
+FORMAT = 1
+
 
 class Blobs(Protocol):
     """Each goal has its own, so that forgetting one goal can neither harm another nor miss a stray."""
@@ -26,8 +28,6 @@ class Blobs(Protocol):
     def count(self, goal_id: str) -> int: ...
 
     def erase(self, goal_id: str) -> None: ...
-
-    def close(self) -> None: ...
 
 
 class Lease(Protocol):
@@ -94,7 +94,14 @@ class Store(NamedTuple):
 
     def close(self) -> None:
         self.factory.close()
-        self.blobs.close()
+
+
+def refuse_newer(name: object, stored_format: int) -> None:
+    if stored_format > FORMAT:
+        raise StoreError(
+            f"The store at {name} has format {stored_format}, and this donewhen reads format {FORMAT}. "
+            "Upgrade donewhen."
+        )
 
 
 def store_errors(name: str) -> AbstractContextManager[None]:

@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 
 from donewhen.adapters.home import Home
-from donewhen.adapters.stores.sqlite import FORMAT, open_sqlite
+from donewhen.adapters.stores.sqlite import open_sqlite
 from donewhen.domain.errors import Damaged, StoreError
 from donewhen.service.finding import Finder
+from donewhen.service.storage.store import FORMAT
 from tests.support.stores import SQLiteSite, edit, set_goal
 
 EDITS_FOR_EVER = """

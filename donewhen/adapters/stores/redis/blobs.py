@@ -42,9 +42,6 @@ class RedisBlobs:
                 self._send(goal_id, digest, path.read_bytes())
                 path.unlink()
 
-    def close(self) -> None:
-        pass
-
     def _send(self, goal_id: str, digest: str, data: bytes) -> None:
         self._link.write(("HSET", self._key(goal_id), digest, data))
 

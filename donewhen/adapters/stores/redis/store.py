@@ -13,10 +13,9 @@ from donewhen.adapters.stores.redis.link import Link
 from donewhen.adapters.stores.redis.recorders import RedisAggregateRecorder, RedisApplicationRecorder
 from donewhen.adapters.stores.redis.server import Unfit
 from donewhen.adapters.stores.redis.witness import Sighting, Witness
-from donewhen.domain.errors import Damaged, Refused, StoreError
-from donewhen.service.storage.store import Recorders, Store, store_errors
+from donewhen.domain.errors import Damaged, Refused
+from donewhen.service.storage.store import FORMAT, Recorders, Store, refuse_newer, store_errors
 
-FORMAT = 1
 OPENING_PATIENCE_SECONDS = 3.0  # a person is waiting, and the URL may simply be wrong
 
 
@@ -58,11 +57,7 @@ def _require_format(link: Link) -> None:
         raise Damaged(
             f"The store at {link.address} is damaged: {key.decode()} is not a number. It was left as it is."
         )
-    if int(stored) > FORMAT:
-        raise StoreError(
-            f"The store at {link.address} has format {int(stored)}, and this donewhen reads format {FORMAT}. "
-            "Upgrade donewhen."
-        )
+    refuse_newer(link.address, int(stored))
 
 
 def _report_rewind(witness: Witness, path: Path, warn: Callable[[str], None]) -> None:

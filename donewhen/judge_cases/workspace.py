@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from hashlib import sha256
 
-from donewhen.domain.values import Item, Spend
 from donewhen.judge_cases.case import Turn
 from donewhen.service.ports import Changes, CheckRun, Watch
 
@@ -44,16 +43,3 @@ class CaseWorkspace:
 
     def run_check(self, command: str, timeout: float, watch: Watch) -> CheckRun:
         return self._checks[command]
-
-
-class Unwatched:
-    def should_stop(self) -> bool:
-        return False
-
-    def doing(self, what: str) -> None: ...
-
-    def saw(self, item: Item) -> None: ...
-
-    def refused(self, call: str) -> None: ...
-
-    def spent(self, so_far: Spend) -> None: ...
