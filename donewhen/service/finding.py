@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -56,8 +57,10 @@ class Finder:
         """See `Listing.find`."""
 
         def question(listing: Listing) -> list[str]:
-            if filters.get("states"):  # a goal whose driver has died is not Active, whatever it last said
-                for goal_id in listing.find(states=[Status.ACTIVE]):
+            states = filters.get("states") or ()
+            # A goal whose driver has died is Paused, whatever it last said.
+            if (Status.ACTIVE in states) != (Status.PAUSED in states):
+                for goal_id in filterfalse(self._goals.has_driver, listing.find(states=[Status.ACTIVE])):
                     with suppress(Damaged):  # whoever shows that goal reports it
                         self._goals.look(goal_id)
                 listing.catch_up()

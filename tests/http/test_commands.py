@@ -8,6 +8,8 @@ from itertools import islice
 import pytest
 
 from donewhen.adapters.http.operations import MAX_BODY_BYTES
+from donewhen.adapters.stores.memory import open_memory
+from tests.audit.vaults import imported
 from tests.support.service import Service, ran, ruling
 from tests.support.stores import SQLiteSite
 
@@ -107,7 +109,10 @@ def test_a_parsed_command_can_be_set(api):
     [
         ("POST", "/v1/goals", b"{", 422, "truncated"),
         ("POST", "/v1/goals", b'{"condition": "\xff"}', 422, "does not fit"),
-        ("POST", "/v1/goals", b"{}", 422, "Say when the job is done"),
+        ("POST", "/v1/goals", b"{}", 422, "give `condition`, `checks`, or both"),
+        ("POST", "/v1/goals", b'{"checks": [" "]}', 422, "A check or protected path is empty"),
+        ("POST", "/v1/parse", b'{"text": "it works --turns"}', 422, "--turns needs one value"),
+        ("GET", "/v1/goals/no-id", b"", 404, "See them all: GET /v1/goals"),
         ("POST", "/v1/goals", b'{"condition": "x", "options": {"turn": 5}}', 422, "unknown field `turn`"),
         ("POST", "/v1/goals", b'{"condition": "x", "options": {"turns": 0}}', 422, "options.turns"),
         (
@@ -135,6 +140,19 @@ def test_a_problem_names_its_cause_and_changes_nothing(api, method, path, conten
     assert ids(api.ok("GET", "/v1/goals")) == []
 
 
+def test_a_refusal_names_the_route_that_helps(api):
+    goal = api.set(session="mine")
+    detail = api.post(f"/v1/goals/{goal['goal']['id']}/resume", json={"session": "yours"}).json()["detail"]
+    method, path = detail.split()[-2:]
+    assert api.ok(method, path, {"session": "yours"})["owner_session_id"] == "yours"
+
+
+def test_an_export_can_be_imported(api, clock):
+    end = api.report(api.set(), checks=ran(0, "3 passed"))
+    export = api.get(f"/v1/goals/{end['goal']['id']}/export").content
+    assert imported(open_memory(clock), export).events == end["goal"]["version"]
+
+
 def test_a_body_that_an_editor_saved_with_a_byte_order_mark_works(api):
     assert api.post("/v1/goals", content=json.dumps(GOAL).encode("utf-8-sig")).status_code == 201
 
@@ -149,6 +167,7 @@ def test_a_damaged_goal_is_reported_and_hides_no_other(tmp_path):
     with closing(Service(tmp_path)) as service:
         api = service.client
         assert api.get(f"/v1/goals/{broken}").json()["code"] == "damaged"
+        assert api.get(f"/v1/goals/{broken}/export").json()["code"] == "damaged"
         assert not api.ok("GET", f"/v1/goals/{broken}/verification")["sound"]
         page = api.ok("GET", "/v1/goals")
         assert (ids(page), page["damaged"]) == ([sound], [broken])

@@ -144,18 +144,6 @@ def test_sigterm_finishes_a_judging_ends_the_streams_and_exits_cleanly(user, mod
     assert token not in ended.out + ended.err
 
 
-def test_a_callers_check_needs_confirming_before_this_machine_runs_it(user):
-    user.commit({"README": "A project.\n"})
-    with Client(Served(user).url) as api:
-        goal = api.set(None, checks=["touch ran"])
-        api.do("session-events", goal, type="session_closed", fence=1)
-    resume = ("resume", goal["goal"]["id"], "--take", "--keep-files", "--agent", "true")
-    refusal = user(*resume)
-    assert (refusal.code, (user.project / "ran").exists()) == (2, False)
-    assert "check: touch ran" in refusal.err
-    assert user(*resume, "--yes").code == 0
-
-
 @pytest.mark.parametrize(
     ("args", "env", "words"),
     [

@@ -16,6 +16,8 @@ from donewhen.projections.views.listing import OPEN_STATES
 from donewhen.service.audit.following import timeline_of
 from donewhen.service.grammar import parse_command
 
+PARSE = "/v1/parse"
+
 operation = Operations()
 
 
@@ -70,7 +72,7 @@ def read_log(call: Call, query: r.LogQuery) -> replies.LogPage:
     return replies.LogPage(cast(list[replies.LogEntry], page), last if last < goal.version else None)
 
 
-@operation("POST", "/v1/parse")
+@operation("POST", PARSE)
 def parse_slash_command(call: Call, body: r.Typed) -> replies.Parsed:
     """Read what a person typed after /goal or /donewhen. Nothing is done with it."""
     try:

@@ -86,7 +86,8 @@ class Replica:
         self.metrics.active_goals.set(len(active))
         for goal_id in active:
             known = self.goals.log.remembered(goal_id)
-            if known is None or known.goal.updated_at + self.lease_seconds <= self.now():  # or it is busy
+            is_busy = known and self.now() < known.goal.updated_at + self.lease_seconds
+            if not (is_busy or self.goals.has_driver(goal_id)):
                 with suppress(Damaged):
                     self.goals.look(goal_id)
 

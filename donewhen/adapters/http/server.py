@@ -25,6 +25,7 @@ from donewhen.adapters.http.operations import Call, Operations
 from donewhen.adapters.http.problems import kind_of, problem
 from donewhen.adapters.http.replica import GRACE_SECONDS, Replica
 from donewhen.adapters.http.replies import Health
+from donewhen.adapters.http.wording import for_a_caller
 from donewhen.adapters.wiring import App
 from donewhen.domain.errors import DonewhenError, Refused
 
@@ -88,7 +89,8 @@ async def _explain(request: Request, error: Exception) -> Response:
             status, code, detail = 500, "bug", "This is a bug in donewhen. The server's log has the details."
     if "text/html" in request.headers.get("accept", ""):
         return pages.error_page(status, detail)
-    return problem(status, code, detail, headers)
+    is_about_typed_options = request.scope["path"] == reading.PARSE
+    return problem(status, code, detail if is_about_typed_options else for_a_caller(detail), headers)
 
 
 def listen(host: str, port: int) -> socket.socket:
