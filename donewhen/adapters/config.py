@@ -55,10 +55,12 @@ def _read(config: Path) -> dict[str, Any]:
         return {}
     import tomllib
 
+    text = read_text(config)
     try:
-        return tomllib.loads(read_text(config))
+        return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise Refused(f"{config} is not valid TOML: {error}.") from None
+        pasted = " It has a no-break space, as pasted text often does." * ("\xa0" in text)
+        raise Refused(f"{config} is not valid TOML: {error}.{pasted}") from None
 
 
 def _judge_models(table: object, config: Path) -> dict[str, str]:

@@ -97,8 +97,12 @@ class Finder:
         return self._goals.look(found[0]) if found else self.latest_in(directory)
 
     def _choose(self, problem: str, goal_ids: list[str]) -> Refused:
-        goals = map(self._goals.look, goal_ids)
-        choices = [f"{goal.id}  {goal.status.label}  {goal.terms.condition[:60]!r}" for goal in goals]
+        goals = list(map(self._goals.look, goal_ids))
+        distinct = len({goal.short_id for goal in goals}) == len(goals)
+        choices = [
+            f"{goal.short_id if distinct else goal.id}  {goal.status.label:11}  {goal.terms.condition[:50]!r}"
+            for goal in goals
+        ]
         return Refused("\n".join([f"{problem} Name one:", *choices]))
 
     def touched_since(self, position: Position, limit: int) -> tuple[dict[str, int], Position] | None:

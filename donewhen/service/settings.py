@@ -1,5 +1,6 @@
 """Every setting: its default, how its text is read, and what it is for. Flags and docs come from here."""
 
+import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import partial
@@ -57,6 +58,11 @@ def _text(text: str) -> str:
     if "\xa0" in text.strip():
         raise ValueError("it has a no-break space, as pasted text often does. Type its spaces again")
     return text.strip()
+
+
+def _passphrase(text: str) -> str:
+    """The same on every machine, however its accents and spaces were typed or pasted."""
+    return unicodedata.normalize("NFKC", text).strip()
 
 
 def _lease_seconds(text: str) -> float:
@@ -131,7 +137,7 @@ class Settings:
         str.strip,  # whoever opens it reads it, and never quotes it, as it may hold a password
         "Where the log is kept: sqlite, in the home, or a Redis URL, to share it with other machines.",
     )
-    key: str = _setting("", str.strip, "The passphrase that encrypts work carried through a shared store.")
+    key: str = _setting("", _passphrase, "The passphrase that encrypts work carried through a shared store.")
     lease_seconds: float = _setting(
         30.0,
         _lease_seconds,

@@ -42,7 +42,8 @@ def assert_refused(ran, cause, code=2):
         (("list", "--since", "7"), "such as 7d"),
         (("list", "--search", b"\xff"), "not UTF-8"),
         (("list", "--state", "done"), "achieved"),
-        (("frobnicate",), "donewhen --help"),
+        (("recipt",), "Did you mean receipt? See: donewhen --help"),
+        ((*RUN, "--protect", "..", "."), "only a path"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -22,7 +22,7 @@ def test_in_a_session_the_agents_shell_has_none_and_can_still_read_its_goal(user
 
 
 def test_a_key_in_the_config_is_used_and_masked(tmp_path):
-    (tmp_path / "config.toml").write_text('key = "s3cret passphrase"')
+    (tmp_path / "config.toml").write_text('key = "s3cret\xa0passphrase"')  # as pasted from a page
     app = App({"DONEWHEN_HOME": str(tmp_path)})
     assert app.passphrase == "s3cret passphrase"
     assert "s3cret" not in app.masker.mask("it says s3cret passphrase")

@@ -15,6 +15,7 @@ from donewhen.adapters.cli.options import (
     optional_id,
     parse_flags,
     since_option,
+    version_of,
 )
 from donewhen.adapters.cli.screen import print_json
 from donewhen.adapters.cli.verification import verify_and_report
@@ -75,12 +76,12 @@ def verify(
 @optional_id
 @judge_option
 @judge_model_option
-@click.option("--at", "version", type=int, metavar="VERSION", help="The latest verdict up to this version.")
+@click.option("--at", metavar="WHEN", help="The latest verdict up to this version, or this time.")
 @click.option("--all", "every", is_flag=True, help="Every verdict, not only the latest.")
 @json_option
 @click.pass_obj
 def rejudge(
-    app: App, /, goal_id: str | None, version: int | None, every: bool, as_json: bool, **options: Any
+    app: App, /, goal_id: str | None, at: str | None, every: bool, as_json: bool, **options: Any
 ) -> int:
     """Ask another model for a second opinion on what the judge was shown. No outcome changes.
 
@@ -92,7 +93,8 @@ def rejudge(
     """
     from donewhen.adapters.cli.opinions import second_opinions
 
-    return second_opinions(app, existing_goal(app, goal_id), parse_flags(options), version, every, as_json)
+    goal = existing_goal(app, goal_id)
+    return second_opinions(app, goal, parse_flags(options), version_of(app, goal, at), every, as_json)
 
 
 @click.command(short_help="Sum up outcomes, stops, turns, spend and overruled claims.")

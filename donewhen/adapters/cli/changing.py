@@ -145,7 +145,7 @@ def fork(app: App, goal_id: str, at: str | None, worktree: Path | None, as_json:
     from donewhen.adapters.cli.moving import fork_goal
 
     parent = app.finder.named(goal_id)
-    child = fork_goal(app, parent, None if at is None else version_of(app, parent, at), worktree)
+    child = fork_goal(app, parent, version_of(app, parent, at), worktree)
     assert child.parent
     if worktree:
         files = f"Its files are in {child.owner.directory}."

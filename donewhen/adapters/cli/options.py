@@ -61,8 +61,10 @@ def moment_of(option: str, text: str, now: float) -> float:
     raise Refused(f"{option} cannot be {text!r}: give a time such as 7d, or a date such as 2027-01-31.")
 
 
-def version_of(app: App, goal: Goal, at: str) -> int:
+def version_of(app: App, goal: Goal, at: str | None) -> int | None:
     """What `--at` means: a bare number is a version, and anything else a time."""
+    if at is None:
+        return None
     if re.fullmatch(r"\s*-?[0-9]{1,18}\s*", at):
         return int(at)
     from donewhen.service.audit.following import version_at

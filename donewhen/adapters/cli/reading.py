@@ -55,8 +55,8 @@ def status(app: App, goal_id: str | None, at: str | None, as_json: bool) -> None
         tell(NO_GOAL_HERE)
         if as_json:
             print_json(None)
-    elif at is not None:
-        _print_earlier(app.goals.at(goal.id, version_of(app, goal, at)), goal, as_json)
+    elif (version := version_of(app, goal, at)) is not None:
+        _print_earlier(app.goals.at(goal.id, version), goal, as_json)
     elif as_json:
         print_json(status_of(goal, app.clock.now()))
     else:
@@ -76,12 +76,20 @@ def _print_earlier(earlier: Goal, goal: Goal, as_json: bool) -> None:
     click.echo(summary(earlier, [("version", version), *rows, ("next", f"to go on from there: {fork}")]))
 
 
+class _State(click.Choice[str]):
+    """As the JSON spells it, or as the screen does."""
+
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
+        typed = str(choice).lower()
+        return next((status.value for status in Status if status.label.lower() == typed), typed)
+
+
 @click.command("list")
 @click.option(
     "--state",
     "states",
     multiple=True,
-    type=click.Choice(["open", *map(str, Status)], case_sensitive=False),
+    type=_State(["open", *map(str, Status)]),
     metavar="STATE",
     help=f"Only goals in this state: open, {', '.join(Status)}. Repeatable.",
 )
