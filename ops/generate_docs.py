@@ -4,6 +4,7 @@ import inspect
 import re
 import textwrap
 from collections.abc import Callable, Iterable, Iterator
+from itertools import starmap
 from pathlib import Path
 
 import click
@@ -13,8 +14,9 @@ from donewhen.domain import commands as c
 from donewhen.domain.goal import Status
 from donewhen.domain.moves import REARMED_BY_PROMPT
 from donewhen.domain.table import TABLE
-from donewhen.projections.advice import PAUSES
-from donewhen.service.settings import SETTINGS, option_name
+from donewhen.domain.values import Allowance
+from donewhen.projections.advice import CLEARS, FAILURE, PAUSES
+from donewhen.service.settings import LIMIT_SETTINGS, SETTINGS, option_name
 
 DOCS = Path(__file__).parents[1] / "docs"
 _BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -47,12 +49,25 @@ def pause_causes() -> Iterator[str]:
         [
             f"`{cause}`",
             why.format(idle="several turns"),
-            f"`{then.format(id='ID')}`",
-            "yes" * (cause in REARMED_BY_PROMPT) or "no",
+            re.sub(r"donewhen [^,]+", r"`\g<0>`", then.format(id="ID")),
+            "yes" if cause in REARMED_BY_PROMPT else "no",
         ]
         for cause, (why, then) in PAUSES.items()
     )
-    return _table(["Cause", "Why", "What to do", "A prompt in a host resumes it"], rows)
+    return _table(["Cause", "Why", "What to do", "A prompt in a session resumes it"], rows)
+
+
+def limit_causes() -> Iterator[str]:
+    def row(name: str, cause: Allowance) -> list[str]:
+        grant = f"{option_name(name)} {SETTINGS[name].metadata['flag']}"
+        return [f"`{cause}`", f"`donewhen resume ID {grant}`", f"`{option_name(name)} none`"]
+
+    return _table(["Cause", "To grant more", "To lift the limit"], starmap(row, LIMIT_SETTINGS.items()))
+
+
+def final_causes() -> Iterator[str]:
+    cleared = (["Cleared", f"`{cause}`", why] for cause, why in CLEARS.items())
+    return _table(["State", "Cause", "Why"], [["Failed", "", FAILURE], *cleared])
 
 
 def commands() -> Iterator[str]:
@@ -89,9 +104,8 @@ def settings() -> Iterator[str]:
     return _table(["Setting", "Flag", "Default", "Meaning"], rows)
 
 
-_GENERATORS: dict[str, Callable[[], Iterable[str]]] = {
-    generate.__name__: generate for generate in (state_diagram, transitions, pause_causes, commands, settings)
-}
+_PARTS = (state_diagram, transitions, pause_causes, limit_causes, final_causes, commands, settings)
+_GENERATORS: dict[str, Callable[[], Iterable[str]]] = {part.__name__: part for part in _PARTS}
 
 
 def regenerated(page: str) -> str:

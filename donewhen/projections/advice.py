@@ -30,12 +30,13 @@ PAUSES: dict[PauseCause, tuple[str, str]] = {
     "turn_failed": ("the agent kept failing", f"once it works again: {_RESUME}"),
     "judge_failed": ("the judge kept failing; the turn will be judged on resume", _RESUME),
 }
-_CLEARS: dict[ClearCause, str] = {
+CLEARS: dict[ClearCause, str] = {
     "user": "a person cleared it",
     "replaced": "a new goal replaced it",
     "new_session": "a new conversation began",
     "fatal_error": "an error that must be fixed ended it",
 }
+FAILURE = "the judge found that it cannot be done"
 _PROOFS: dict[Proof, str] = {
     "checks": "proved by its checks",
     "observed": "proved by what the tools and files showed",
@@ -63,13 +64,13 @@ def _why(goal: Goal) -> str:
         return goal.activity or "between steps"
     if goal.proof:
         return _PROOFS[goal.proof]
-    if goal.status is Status.CLEARED and cause in _CLEARS:
-        return _CLEARS[cause]
+    if goal.status is Status.CLEARED and cause in CLEARS:
+        return CLEARS[cause]
     if cause in PAUSES:
         return PAUSES[cause][0].format(idle=counted(goal.idle_turns, "turn"))
     if cause in OPTIONS:
         return f"it reached its limit of {amount(cause, getattr(goal.limits, cause))}"
-    return "the judge found that it cannot be done"
+    return FAILURE
 
 
 def what_next(goal: Goal) -> str:
