@@ -2,7 +2,7 @@
 
 from donewhen.domain import commands as c
 from donewhen.domain import events as e
-from donewhen.domain import trouble, waiting
+from donewhen.domain import failures, waiting
 from donewhen.domain.draft import Draft
 from donewhen.domain.goal import Goal
 from donewhen.domain.limits import exhausted, limit_reached
@@ -60,7 +60,7 @@ def after_turn(draft: Draft, report: c.TurnReport) -> None:
     record_turn(draft, report)
     see_mode(draft, report.mode)
     if report.failure:
-        trouble.step_failed(draft, e.StepFailed("turn", report.failure))
+        failures.step_failed(draft, e.StepFailed("turn", report.failure))
     elif report.ending != "finished":
         leave(draft, e.TurnLimited(cut_by) if cut_by else e.Paused("interrupted"))
     elif report.background and draft.goal.turn_why != "check_in":

@@ -163,8 +163,8 @@ def halt(draft: Draft, command: c.Halt) -> None:
         leave(draft, e.Paused(command.cause))
 
 
-def downgrade(draft: Draft, crash: c.Crash) -> None:
+def crash(draft: Draft, command: c.Crash) -> None:
     goal = draft.goal
-    if crash.fence == goal.fence:
-        last_alive = min(max(crash.last_alive, goal.updated_at), draft.now)
+    if command.fence == goal.fence:
+        last_alive = min(max(command.last_alive, goal.updated_at), draft.now)
         leave(draft, e.Paused("crash", last_alive=last_alive))

@@ -1,3 +1,5 @@
+"""What a decision is built up in."""
+
 from msgspec.structs import replace
 
 from donewhen.domain.commands import Command

@@ -7,7 +7,7 @@ none can overwrite a pause that a person asked for.
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from donewhen.domain import after_turn, control, stale, trouble, waiting
+from donewhen.domain import after_turn, control, failures, stale, waiting
 from donewhen.domain import commands as c
 from donewhen.domain.draft import Draft
 from donewhen.domain.errors import Refused
@@ -107,10 +107,10 @@ TABLE: dict[type[c.Command], Row] = {
         "verdict", Cell("the next step", after_turn.after_verdict, (PAUSED, LIMITED, ACHIEVED, FAILED)), STALE
     ),
     c.FailureReport: _while_active(
-        "failure", Cell("a retry, or Paused", trouble.after_failure, (PAUSED,)), STALE
+        "failure", Cell("a retry, or Paused", failures.after_failure, (PAUSED,)), STALE
     ),
     c.PermissionAsked: _while_active("permission prompt", Cell("a wait", waiting.wait_for_permission)),
     c.Wake: _while_active("timer", Cell("the next step", waiting.wake, (PAUSED, LIMITED))),
     c.Halt: _while_active("interrupt or session end", Cell("Paused", control.halt, (PAUSED,))),
-    c.Crash: _while_active("crash", Cell("Paused", control.downgrade, (PAUSED,))),
+    c.Crash: _while_active("crash", Cell("Paused", control.crash, (PAUSED,))),
 }

@@ -3,9 +3,9 @@
 from donewhen.domain import commands as c
 from donewhen.domain import events as e
 from donewhen.domain.draft import Draft
+from donewhen.domain.failures import step_failed
 from donewhen.domain.moves import LONGEST_WAIT_SECONDS, leave, review, start_turn, wait
 from donewhen.domain.steps import RunTurn, Wait, Work
-from donewhen.domain.trouble import step_failed
 from donewhen.domain.values import Failure
 
 MOST_CHECK_INS = 3

@@ -100,7 +100,7 @@ class Goals:
             begun = begin(command.id, decide(None, timed))
             return [extend(held, decide(held.goal, timed)), begun] if held else [begun]
 
-        return self._give(command, change)
+        return self._append_with_pointer(command, change)
 
     def take(self, goal_id: str, command: c.Take) -> Goal:
         self.look(goal_id)
@@ -112,7 +112,7 @@ class Goals:
                 _require_closed(held.goal)
             return [extend(stream, events)]
 
-        return self._give(command, change)
+        return self._append_with_pointer(command, change)
 
     def fork(self, goal_id: str, command: c.Fork, version: int | None = None) -> Goal:
         """The child's stream starts with a copy of the parent's, so it stands alone from then on."""
@@ -130,13 +130,13 @@ class Goals:
             self.log.copy_blobs(goal_id, command.id, blobs_of(inherited))
             return [begin(command.id, [*inherited, forked])]
 
-        return self._give(command, change)
+        return self._append_with_pointer(command, change)
 
     def _require_unused(self, goal_id: str) -> None:
         if self.log.exists(goal_id):
             raise id_in_use(goal_id)
 
-    def _give(
+    def _append_with_pointer(
         self, command: c.Set | c.Take | c.Fork, change: Callable[[Stream | None], list[Change]]
     ) -> Goal:
         """Append the changes, and point the owner's session at the goal that the last one is about."""

@@ -1,4 +1,4 @@
-"""A store that lasts as long as the process, for tests."""
+"""A store that lasts as long as the process, for tests and for scoring a judge."""
 
 from math import inf
 from threading import Lock
