@@ -25,9 +25,9 @@ def test_a_goal_goes_from_turn_to_checks_to_the_judge(api):
     assert checks["step"] | {"id": 0} == {
         "type": "checks", "id": 0, "commands": [CHECK], "protect": ["tests/**"], "timeout": 600
     }  # fmt: skip
-    second = api.report(checks, checks=ran(1, "FAILED test_login"))
+    second = api.report(checks, checks=ran(1, "FAILED test_login"), tampered=[])
     assert "FAILED test_login" in second["step"]["prompt"]
-    end = api.report(second, evidence=LINTED, checks=ran(0), spend={"tokens": 3, "usd": 0.5})
+    end = api.report(second, evidence=LINTED, checks=ran(0), tampered=[], spend={"tokens": 3, "usd": 0.5})
     assert (end["step"], end["goal"]["status"]) == ({"type": "stop"}, "achieved")
     assert (end["goal"]["tokens"]["agent"], end["goal"]["turns_used"]) == (10, 2)
     assert "checks_reported" in api.read(end, "/receipt")["cautions"]
@@ -229,3 +229,10 @@ def test_a_report_that_is_repeated_after_forget_stores_nothing_again(api):
     api.do("forget", api.report(turn, **news))
     assert api.report(turn, **news)["step"]["type"] == "stop"
     assert api.read(turn, "/verification") == {"sound": True, "faults": []}
+
+
+def test_protected_paths_that_were_not_compared_do_not_pass_for_unchanged(api):
+    turn = api.set(protect=["tests/**"])
+    with pytest.raises(AssertionError, match="Give `tampered`"):
+        api.report(turn, checks=ran(0))
+    assert api.report(turn, checks=ran(0), tampered=[])["goal"]["status"] == "achieved"

@@ -119,3 +119,9 @@ def test_metrics_and_logs_hold_no_secret_and_no_label_of_a_callers(api, browser,
     assert "invented" not in metrics
     assert '"path":"/v1/goals"' in logs
     assert not re.search(f"private|code=|{TOKEN}", metrics + logs)
+
+
+def test_the_token_in_an_agents_output_is_not_shown_to_a_reader(api):
+    turn = api.set()
+    api.report(turn, checks=ran(0, f"DONEWHEN_TOKEN={TOKEN}"))
+    assert "DONEWHEN_TOKEN=[masked]" in api.get(f"/v1/goals/{turn['goal']['id']}/export").text

@@ -5,16 +5,29 @@ from importlib.resources import files
 
 from donewhen.adapters.http.problems import KINDS
 from donewhen.adapters.http.server import API
+from tests.support.cli import PATIENCE_SECONDS
 from tests.support.manual import DOCS, examples
 from tests.support.service import TOKEN
 
 
+def node(code, service, folder):
+    (folder / "harness.mjs").write_text(code)
+    env = {"PATH": "/usr/bin:/bin", "DONEWHEN_URL": service.url, "DONEWHEN_TOKEN": TOKEN}
+    command = [files("playwright") / "driver" / "node", "harness.mjs"]
+    return subprocess.check_output(command, cwd=folder, env=env, text=True, timeout=PATIENCE_SECONDS)
+
+
 def test_the_node_harness_drives_a_goal_to_achieved(service, tmp_path):
     ((code, shown),) = examples("http.md", "js")
-    (tmp_path / "harness.mjs").write_text(code)
-    env = {"PATH": "/usr/bin:/bin", "DONEWHEN_URL": service.url, "DONEWHEN_TOKEN": TOKEN}
-    node = files("playwright") / "driver" / "node"
-    assert subprocess.check_output([node, "harness.mjs"], cwd=tmp_path, env=env, text=True) == shown
+    assert node(code, service, tmp_path) == shown
+
+
+def test_the_node_harness_stops_its_agent_at_a_limit(service, tmp_path):
+    ((code, _),) = examples("http.md", "js")
+    code = code.replace("echo hello | tee hello.txt", "exec sleep 600").replace("* 300", "* 1")
+    code = code.replace("{ condition:", "{ options: { tokens: 1 }, condition:")
+    code = code.replace("lease`, about)", "lease`, { ...about, spend: { tokens: 2 } })")
+    assert node(code, service, tmp_path) == "turn_limited null\n"
 
 
 def test_every_route_and_error_code_is_in_the_manual():

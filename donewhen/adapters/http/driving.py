@@ -44,7 +44,7 @@ class Drive:
         before = goal = self._renew()
         stepper = self._stepper
         if isinstance(report, r.Results):
-            reported.require_every_check(goal, report)
+            reported.require_every_result(goal, report)
         match report:
             case _ if goal.forgotten:  # a late repeat would store the erased evidence again
                 pass

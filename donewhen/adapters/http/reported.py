@@ -38,12 +38,14 @@ class ReportedWorkspace:
     baseline = checkout = protected = unmatched = missing_program = _only_for_a_real_folder
 
 
-def require_every_check(goal: Goal, results: r.Results) -> None:
+def require_every_result(goal: Goal, results: r.Results) -> None:
     """A check that was left out must not pass for one that passed, nor a failure hide behind a repeat."""
     if results.error or (results.checks is None and isinstance(results, r.TurnDone)):
         return
     if sorted(outcome.command for outcome in results.checks or ()) != sorted(goal.terms.checks):
         raise Invalid(f"Give one result for each of the goal's checks: {list(goal.terms.checks)}.")
+    if goal.terms.protect and results.tampered is None:
+        raise Invalid("Give `tampered`: the protected paths that differ, or [] if none does.")
 
 
 def spend_of(spending: r.Spending) -> Spend:
@@ -70,5 +72,5 @@ def guards_report(goal: Goal, results: r.Results, book: EvidenceBook) -> c.Repor
     unprotected = replace(goal, baseline=replace(goal.baseline, protected=None))  # the harness compares them
     report = run_guards(unprotected, ReportedWorkspace(results), book, Unwatched())
     assert isinstance(report, c.GuardsReport)
-    guards = replace(report.guards, tampered=brief(results.tampered, book))
+    guards = replace(report.guards, tampered=brief(results.tampered or (), book))
     return replace(report, guards=guards, reported=True)

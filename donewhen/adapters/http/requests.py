@@ -139,7 +139,7 @@ class Report(Sent, frozen=True, kw_only=True):
 
 class Results(Report, frozen=True, kw_only=True):
     checks: tuple[CheckOutcome, ...] | None = None
-    tampered: Annotated[tuple[str, ...], Meta(description="The protected paths that differ.")] = ()
+    tampered: Annotated[tuple[str, ...], Meta(description="The protected paths that differ.")] | None = None
     files: Files | None = None
     error: Trouble | None = None
 

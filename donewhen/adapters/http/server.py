@@ -102,6 +102,8 @@ def listen(host: str, port: int) -> socket.socket:
 
 class Server(uvicorn.Server):
     def __init__(self, app: App, tokens: Tokens, hosts: Collection[str] = ()) -> None:
+        for token in tokens.of.values():  # every harness has one, so its agent may well print it
+            app.masker.add(token, "a token of this service")
         self.replica = Replica(app)
         config = uvicorn.Config(
             application(self.replica, tokens, hosts),

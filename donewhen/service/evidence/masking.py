@@ -82,12 +82,13 @@ class _Secret(NamedTuple):
 
 class Masker:
     def __init__(self, env: Mapping[str, str]) -> None:
-        self._values = {
-            spelling: f"the value of ${name}"
-            for name, value in env.items()
-            if _is_secret(name.upper(), value.strip())
-            for spelling in _spellings(value.strip())
-        }
+        self._values: dict[str, str] = {}
+        for name, value in env.items():
+            if _is_secret(name.upper(), value.strip()):
+                self.add(value.strip(), f"the value of ${name}")
+
+    def add(self, secret: str, description: str) -> None:
+        self._values |= dict.fromkeys(_spellings(secret), description)
 
     def mask(self, text: str) -> str:
         pieces: list[str] = []
