@@ -1,20 +1,19 @@
 """Finding goals: by a prefix of the id, by directory, or by filter."""
 
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import closing, suppress
 from itertools import filterfalse
 from pathlib import Path
 from typing import Any, TypeVar
 
 from donewhen.domain.errors import Damaged, Refused
-from donewhen.domain.events import Event
 from donewhen.domain.goal import Goal, Status
 from donewhen.projections.progress import Progress, unseen
 from donewhen.projections.views.listing import OPEN_STATES, Listing
-from donewhen.projections.views.view import Position, View
+from donewhen.projections.views.view import View
 from donewhen.service.goals import ID_LENGTH, Goals
-from donewhen.service.storage.records import HASH_LENGTH, SESSION_PREFIX
+from donewhen.service.storage.source import LogSource
 from donewhen.service.storage.store import store_errors
 
 MOST_CHOICES = 10
@@ -24,7 +23,7 @@ T = TypeVar("T")
 
 
 class Finder:
-    """It is also the `Source` that the views follow. They are kept beside the path `views`."""
+    """The views are kept beside the path `views`."""
 
     def __init__(self, goals: Goals, views: Path, progress: Progress = unseen) -> None:
         self._goals, self._views, self._progress = goals, views, progress
@@ -45,7 +44,7 @@ class Finder:
     def _ask(self, kind: type[V], path: Path, question: Callable[[V], T]) -> T:
         if not path.exists():
             path.touch(mode=0o600)
-        with closing(kind(path, self)) as view:
+        with closing(kind(path, LogSource(self._goals.log))) as view:
             view.catch_up(self._progress)
             return question(view)
 
@@ -104,29 +103,3 @@ class Finder:
             for goal in goals
         ]
         return Refused("\n".join([f"{problem} Name one:", *choices]))
-
-    def touched_since(self, position: Position, limit: int) -> tuple[dict[str, int], Position] | None:
-        news = self._goals.log.notifications(position.number, limit)
-        if position.number and (not news or news[0].state[:HASH_LENGTH] != position.seal):
-            return None
-        if not news:
-            return {}, position
-        versions = {
-            str(new.originator_id): new.originator_version for new in news if new.id > position.number
-        }
-        goals = {
-            stream: version for stream, version in versions.items() if not stream.startswith(SESSION_PREFIX)
-        }
-        return goals, Position(news[-1].id, news[-1].state[:HASH_LENGTH])
-
-    def end(self) -> int:
-        return self._goals.log.end()
-
-    def events(self, goal_id: str) -> Iterator[Event]:
-        return (record.event for record in self._goals.log.records(goal_id))
-
-    def peek(self, goal_id: str) -> Goal | None:
-        try:
-            return self._goals.get(goal_id)
-        except (Damaged, Refused):  # the log names a goal whose events are gone
-            return None

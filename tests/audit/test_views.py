@@ -19,6 +19,7 @@ from donewhen.service.audit.statistics import gather_stats, rebuild_views
 from donewhen.service.finding import Finder
 from donewhen.service.goals import Goals
 from donewhen.service.storage.log import Log
+from donewhen.service.storage.source import LogSource
 from donewhen.testing.scripted import FakeClock, Ruling, Turn
 from donewhen.testing.stage import Stage
 from tests.audit.stories import (
@@ -99,11 +100,13 @@ def test_a_kill_at_any_write_leaves_views_that_catch_up(tmp_path, monkeypatch):
     assert (victim.exitcode, statement > 20) == (0, True)
 
 
-def test_views_can_be_deleted_in_mid_update(tmp_path):
+def test_views_can_be_deleted_in_mid_update(tmp_path, monkeypatch):
     imported(store := open_memory(FakeClock()), drawn_export(1, 6))
     finder, path, reads = finder_of(store, tmp_path / "views.db"), tmp_path / "views.db", count()
-    peek = finder.peek
-    finder.peek = lambda goal_id: (next(reads) == 1 and path.unlink()) or peek(goal_id)
+    peek = LogSource.peek
+    monkeypatch.setattr(
+        LogSource, "peek", lambda *about: (next(reads) == 1 and path.unlink()) or peek(*about)
+    )
     assert finder.find() == finder_of(store, tmp_path / "other.db").find()
     assert next(reads) > 2
 

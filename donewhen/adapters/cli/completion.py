@@ -10,6 +10,7 @@ from donewhen.adapters.wiring import App
 from donewhen.domain.errors import DonewhenError
 from donewhen.projections.hosts import WORDS
 from donewhen.projections.words import printable
+from donewhen.service.storage.source import LogSource
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -40,7 +41,8 @@ def goal_ids(context: click.Context, parameter: click.Parameter, start: str) -> 
 
     items = []
     with suppress(DonewhenError), closing(App(os.environ)) as app:
-        for goal in filter(None, map(app.finder.peek, app.finder.find(prefix=start, limit=MOST_GOALS))):
+        found = app.finder.find(prefix=start, limit=MOST_GOALS)
+        for goal in filter(None, map(LogSource(app.goals.log).peek, found)):
             condition = printable(" ".join(goal.terms.condition.split()))[:60]
             name = goal.short_id if goal.short_id.startswith(start) else goal.id
             items.append(CompletionItem(name, help=f"{goal.status.label}: {condition}"))

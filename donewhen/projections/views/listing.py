@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from donewhen.domain.goal import Status
-from donewhen.projections.views.view import DAMAGED, Row, View, marks
+from donewhen.projections.views.view import DAMAGED, Reader, Row, View, marks
 
 OPEN_STATES = tuple(status.value for status in Status if status.is_open)
 
@@ -21,8 +21,8 @@ class Listing(View):
         "CREATE INDEX by_parent ON goals (parent) WHERE parent IS NOT NULL",
     )
 
-    def _row(self, goal_id: str) -> Row:
-        goal = self._source.peek(goal_id)
+    def _row(self, goal_id: str, reader: Reader) -> Row:
+        goal = reader.peek(goal_id)
         if goal is None:  # listed first, so that the damage is reported rather than hidden
             return goal_id, DAMAGED, float("inf"), "", "", None, None, ""
         lineage = (goal.parent.id, goal.parent.version) if goal.parent else (None, None)

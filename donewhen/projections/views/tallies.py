@@ -11,7 +11,7 @@ from donewhen.domain.errors import Damaged
 from donewhen.domain.evolve import evolve
 from donewhen.domain.goal import Goal, Status
 from donewhen.domain.values import Proof, Value
-from donewhen.projections.views.view import DAMAGED, Row, View
+from donewhen.projections.views.view import DAMAGED, Reader, Row, View
 
 
 class Tally(Value, frozen=True):
@@ -84,9 +84,9 @@ class Tallies(View):
             tally BLOB /* {" ".join(Tally.__struct_fields__)} */) WITHOUT ROWID""",
     )
 
-    def _row(self, goal_id: str) -> Row:
+    def _row(self, goal_id: str, reader: Reader) -> Row:
         try:
-            tally = tally_of(self._source.events(goal_id))
+            tally = tally_of(reader.events(goal_id))
         except Damaged:
             return goal_id, DAMAGED, None, None, None
         return goal_id, tally.version, tally.created_at, tally.directory, msgspec.json.encode(tally)

@@ -31,20 +31,25 @@ class Position(NamedTuple):
     seal: bytes = b""
 
 
-class Source(Protocol):
-    def touched_since(self, position: Position, limit: int) -> tuple[dict[str, int], Position] | None:
-        """The version that the next events bring each goal to, and the new position.
-
-        None if the log no longer has `position`.
-        """
-
-    def end(self) -> int: ...
-
+class Reader(Protocol):
     def peek(self, goal_id: str) -> Goal | None:
         """None if the goal is damaged."""
 
     def events(self, goal_id: str) -> Iterable[Event]:
         """Raises `Damaged`."""
+
+
+class Page(NamedTuple):
+    versions: dict[str, int]  # that its events bring each goal to
+    reached: Position
+    reader: Reader  # it gives each of those goals at that version, or a later one
+
+
+class Source(Reader, Protocol):
+    def page_after(self, position: Position, limit: int) -> Page | None:
+        """None if the log no longer has `position`."""
+
+    def end(self) -> int: ...
 
 
 class View:
@@ -60,7 +65,7 @@ class View:
     def close(self) -> None:
         self._db.close()
 
-    def _row(self, goal_id: str) -> Row:
+    def _row(self, goal_id: str, reader: Reader) -> Row:
         raise NotImplementedError
 
     def catch_up(self, progress: Progress = unseen) -> None:
@@ -68,7 +73,7 @@ class View:
         self._lay_out()
         self._follow_the_log(progress)
         for goal_id in self.damaged():  # restoring a backup mends a goal without adding to the log
-            if (row := self._row(goal_id))[1] != DAMAGED:
+            if (row := self._row(goal_id, self._source))[1] != DAMAGED:
                 with self._writing():
                     if self._version(goal_id) == DAMAGED:
                         self._put([row])
@@ -92,25 +97,29 @@ class View:
             advance = None
             while True:
                 position = self._position()
-                touched, reached = self._source.touched_since(position, PAGE) or (None, Position())
+                page = self._source.page_after(position, PAGE)
+                reached = page.reached if page else Position()
                 if reached == position:
                     return
-                self._update(touched, position, reached)
+                self._update(self._rows_in(page) if page else None, position, reached)
                 if advance:
                     advance(reached.number - position.number)
                 elif (left := self._source.end() - reached.number) > PAGE:
                     advance = stack.enter_context(progress("Indexing goals", left))
 
-    def _update(self, touched: dict[str, int] | None, position: Position, reached: Position) -> None:
+    def _rows_in(self, page: Page) -> list[Row]:
         # A row is made from the whole goal, so it may have run ahead of the position.
-        behind = (goal_id for goal_id, version in (touched or {}).items() if self._version(goal_id) < version)
-        rows = list(map(self._row, behind))
+        behind = (goal_id for goal_id, version in page.versions.items() if self._version(goal_id) < version)
+        return [self._row(goal_id, page.reader) for goal_id in behind]
+
+    def _update(self, rows: list[Row] | None, position: Position, reached: Position) -> None:
+        """With no rows, the view starts afresh."""
         with self._writing():
             if self._position() != position:  # another process got there first
                 return
-            if touched is None:
+            if rows is None:
                 self._db.execute("DELETE FROM goals")
-            self._put(rows)
+            self._put(rows or [])
             self._db.execute("INSERT OR REPLACE INTO position VALUES (1, ?, ?)", reached)
 
     def _put(self, rows: list[Row]) -> None:

@@ -6,6 +6,7 @@ from donewhen.domain import commands as c
 from donewhen.domain.errors import Damaged, Refused
 from donewhen.projections.views import view
 from donewhen.service.finding import Finder
+from donewhen.service.storage.source import LogSource
 from donewhen.testing.stage import PERSON
 from tests.support.stores import set_goal
 
@@ -62,14 +63,20 @@ def test_a_goal_whose_driver_has_died_is_not_listed_as_active(goals, finder):
     lease.release()
 
 
-def test_catching_up_reads_only_the_goals_that_changed(goals, finder):
+def test_catching_up_reads_only_the_goals_that_changed(goals, finder, monkeypatch):
     finder().find()
     goals.send("aa1", CLEAR)
     later, read = finder(), []
-    later.peek = lambda goal_id: read.append(goal_id) or goals.get(goal_id)
+    monkeypatch.setattr(LogSource, "peek", lambda _, goal_id: read.append(goal_id) or goals.get(goal_id))
     later.find()
     assert read == ["aa1"]
     assert later.find(states=["cleared"]) == ["bb1", "aa1"]
+
+
+def test_a_first_index_fetches_no_goal_that_it_has_just_read_whole(site, goals, tmp_path):
+    cold = site.open()
+    cold.log.load = pytest.fail
+    assert Finder(cold, tmp_path / "views.db").find() == ["bb1", "aa2", "aa1"]
 
 
 @pytest.mark.parametrize(
