@@ -21,7 +21,7 @@ def promise() -> Future[Any]:
     return future
 
 
-class Handover:
+class PendingTurn:
     """One turn, between the driver's thread and the caller's."""
 
     def __init__(self, request: TurnRequest, watch: TurnWatch) -> None:
@@ -29,7 +29,7 @@ class Handover:
         self.spend = NO_SPEND
         self.reply: Future[Reply] = promise()
         self.stop: Future[None] = promise()
-        self.following: Future[Handover | None] = promise()
+        self.following: Future[PendingTurn | None] = promise()
         facts = request.goal_id, request.number, request.prompt, request.usd_left, request.mode
         self.turn = Turn(*facts, self.stop.done, self._spent)
 
@@ -55,7 +55,7 @@ class Handover:
 class Relay:
     def __init__(self, limits: Callable[[], Limits]) -> None:
         self._limits = limits
-        self.offer: Future[Handover | None] = promise()  # the next turn, or None once the driver is done
+        self.offer: Future[PendingTurn | None] = promise()  # the next turn, or None once the driver is done
         self.leaving = threading.Event()  # no further step may start
         self.left: Future[None] = promise()  # no further reply will come
         self._remembers = False
@@ -65,18 +65,18 @@ class Relay:
         return self._remembers
 
     def take_turn(self, request: TurnRequest, watch: TurnWatch) -> TurnResult:
-        handover = Handover(request, watch)
-        offer, self.offer = self.offer, handover.following
-        offer.set_result(handover)
-        endings: list[Future[Any]] = [handover.reply, self.left]
+        pending = PendingTurn(request, watch)
+        offer, self.offer = self.offer, pending.following
+        offer.set_result(pending)
+        endings: list[Future[Any]] = [pending.reply, self.left]
         try:
             while not wait(endings, PULSE_SECONDS, "FIRST_COMPLETED").done:
-                handover.look()
+                pending.look()
         finally:
-            handover.end()
-        reply = handover.reply.result() if handover.reply.done() else STOPPED
+            pending.end()
+        reply = pending.reply.result() if pending.reply.done() else STOPPED
         self._remembers, self._background = reply.conversation is not None, reply.background or tuple
-        return measured(_result_of(reply, handover.spend, tuple(self._background())), self._limits())
+        return measured(_result_of(reply, pending.spend, tuple(self._background())), self._limits())
 
     def await_background(self, watch: Watch) -> Literal["work_ended"] | None:
         while self._background():

@@ -11,7 +11,7 @@ from contextlib import closing, suppress
 from typing import Any, Self
 
 from donewhen.adapters.wiring import App
-from donewhen.api.relay import STOPPED, Handover, Relay, promise
+from donewhen.api.relay import STOPPED, PendingTurn, Relay, promise
 from donewhen.api.values import Agent, Answer, Reply, Result, Turn
 from donewhen.domain import commands as c
 from donewhen.domain.errors import Refused
@@ -36,10 +36,10 @@ class Steps:
 
     def __init__(self, drive: Drive, on_event: OnEvent | None) -> None:
         self._drive, self._app, self._relay = drive, App(os.environ), Relay(lambda: self._goal.limits)
-        self._news, self._ended = _News(on_event), promise()
+        self._follower, self._ended = _Follower(on_event), promise()
         self._offer = self._relay.offer
         self._thread = threading.Thread(target=self._run, name="donewhen", daemon=True)
-        self._in_hand: Handover | None = None
+        self._pending: PendingTurn | None = None
         self._reply: Reply | None = None
 
     @property
@@ -49,7 +49,7 @@ class Steps:
 
     def report(self, answer: Answer) -> None:
         """Say what the turn came to. It never blocks: it is recorded as the loop goes on, or is left."""
-        if self._in_hand is None or self._reply is not None:
+        if self._pending is None or self._reply is not None:
             raise Refused("No turn is waiting for a report. Report each turn once.")
         if not isinstance(answer, Reply | str | None):
             raise TypeError(f"An agent returns a str, a Reply or None, not {type(answer).__name__}.")
@@ -57,7 +57,7 @@ class Steps:
 
     def hear(self, words: str) -> None:
         """Record, during a turn, what the person has said. It is yours to pass on to the agent."""
-        if self._in_hand is None:
+        if self._pending is None:
             raise Refused("No turn is running. Call steps.hear(words) inside the loop.")
         goal, app = self._goal, self._app
         evidence = EvidenceBook(app.goals.log, goal.id, app.masker).store_prompt(words)
@@ -78,14 +78,14 @@ class Steps:
         """As `drive`. An async agent is cancelled when it should stop. Any other runs in a thread."""
         async with self:
             async for _ in self:
-                assert self._in_hand is not None
-                self.report(await _answer_to(self._in_hand, agent))
+                assert self._pending is not None
+                self.report(await _answer_to(self._pending, agent))
         return self.result
 
     def __enter__(self) -> Self:
         self._start()
         try:
-            wait([self._news.begun, self._ended], return_when="FIRST_COMPLETED")
+            wait([self._follower.begun, self._ended], return_when="FIRST_COMPLETED")
         except BaseException as error:
             self.__exit__(None, error, None)
             raise
@@ -104,7 +104,7 @@ class Steps:
     async def __aenter__(self) -> Self:
         self._start()
         try:
-            await _first_of(self._news.begun, self._ended)
+            await _first_of(self._follower.begun, self._ended)
         except BaseException as error:
             await self.__aexit__(None, error, None)
             raise
@@ -122,9 +122,9 @@ class Steps:
 
     @property
     def _goal(self) -> Goal:
-        if self._news.goal is None:
+        if self._follower.goal is None:
             raise Refused("Enter the steps first: with donewhen.start(...) as steps")
-        return self._news.goal
+        return self._follower.goal
 
     def _start(self) -> None:
         if self._thread.ident is not None:
@@ -135,35 +135,35 @@ class Steps:
         failure = None
         try:
             with closing(self._app), suppress(Interrupted):
-                self._news.goal = self._drive(self._app, self._relay, self._news)
+                self._follower.goal = self._drive(self._app, self._relay, self._follower)
         except BaseException as error:  # the caller's thread raises it
             failure = error
         self._ended.set_result(failure)
         self._relay.offer.set_result(None)
 
     def _raise_refusal(self) -> None:
-        if not self._news.begun.done():
+        if not self._follower.begun.done():
             self._conclude(None)
 
-    def _hand_back(self) -> Future[Handover | None]:
+    def _hand_back(self) -> Future[PendingTurn | None]:
         _ = self._goal
-        if self._in_hand:
+        if self._pending:
             if self._reply is None:
                 raise Refused("The last turn was not reported. Call steps.report(reply) after each one.")
-            self._in_hand.reply.set_result(self._reply)
-            self._in_hand = self._reply = None
+            self._pending.reply.set_result(self._reply)
+            self._pending = self._reply = None
         return self._offer
 
-    def _accept(self, handover: Handover | None) -> Turn | None:
-        if handover is None:
+    def _accept(self, pending: PendingTurn | None) -> Turn | None:
+        if pending is None:
             self._conclude(None)
             return None
-        self._in_hand, self._offer = handover, handover.following
-        return handover.turn
+        self._pending, self._offer = pending, pending.following
+        return pending.turn
 
     def _leave(self) -> None:
         self._relay.leaving.set()  # first, so that the last report starts no further step
-        if self._in_hand:
+        if self._pending:
             self._reply = self._reply or STOPPED
             self._hand_back()
         self._relay.left.set_result(None)
@@ -171,7 +171,7 @@ class Steps:
     def _conclude(self, error: BaseException | None) -> None:
         if error is None and (failure := self._ended.result()):
             raise failure
-        if error and (goal := self._news.goal) and goal.status is Status.PAUSED:
+        if error and (goal := self._follower.goal) and goal.status is Status.PAUSED:
             error.add_note(f"Goal {goal.short_id} is Paused. To carry on: donewhen.resume({goal.id!r})")
 
 
@@ -179,27 +179,27 @@ async def _first_of(*futures: Future[Any] | asyncio.Future[Any]) -> None:
     await asyncio.wait(map(asyncio.wrap_future, futures), return_when=asyncio.FIRST_COMPLETED)
 
 
-async def _answer_to(handover: Handover, agent: Agent) -> Answer:
+async def _answer_to(pending: PendingTurn, agent: Agent) -> Answer:
     """However it ends, the agent has gone before its turn is recorded and the lease is freed."""
-    called = asyncio.ensure_future(asyncio.to_thread(agent, handover.turn))
+    called = asyncio.ensure_future(asyncio.to_thread(agent, pending.turn))
     try:
         answer = await asyncio.shield(called)
     except asyncio.CancelledError:
-        handover.end()
+        pending.end()
         await _first_of(called)
         raise
     if not inspect.isawaitable(answer):
         return answer
     work = asyncio.ensure_future(answer)
     try:
-        await _first_of(work, handover.stop)
+        await _first_of(work, pending.stop)
     finally:
         work.cancel()
         await _first_of(work)
     return STOPPED if work.cancelled() else work.result()
 
 
-class _News(Unwatched):
+class _Follower(Unwatched):
     def __init__(self, on_event: OnEvent | None) -> None:
         self._on_event = on_event
         self.goal: Goal | None = None

@@ -1,7 +1,7 @@
 """Finding goals: by a prefix of the id, by directory, or by filter."""
 
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from itertools import filterfalse
 from pathlib import Path
@@ -52,18 +52,18 @@ class Finder:
         """A view holds nothing that the log does not."""
         self._views.with_suffix(kind.SUFFIX).unlink(missing_ok=True)
 
-    def find(self, **filters: Any) -> list[str]:
-        """See `Listing.find`."""
+    def find(self, *, states: Sequence[str] = (), **filters: Any) -> list[str]:
+        """See `Listing.find`. The state "open" stands for all that are."""
+        states = [*states, *(OPEN_STATES if "open" in states else ())]
 
         def question(listing: Listing) -> list[str]:
-            states = filters.get("states") or ()
             # A goal whose driver has died is Paused, whatever it last said.
             if (Status.ACTIVE in states) != (Status.PAUSED in states):
                 for goal_id in filterfalse(self._goals.has_driver, listing.find(states=[Status.ACTIVE])):
                     with suppress(Damaged):  # whoever shows that goal reports it
                         self._goals.look(goal_id)
                 listing.catch_up()
-            return listing.find(**filters)
+            return listing.find(states=states, **filters)
 
         return self.ask(Listing, question)
 

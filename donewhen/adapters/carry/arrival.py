@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from donewhen.adapters.carry import restoring, telling
+from donewhen.adapters.carry import restoring, wording
 from donewhen.adapters.carry.delivery import Delivery
 from donewhen.adapters.carry.hosts import transcripts_for
 from donewhen.adapters.carry.locating import require_base, site_for
@@ -12,8 +12,8 @@ from donewhen.adapters.carry.parcels import damaged
 from donewhen.adapters.carry.paths import parents_of
 from donewhen.adapters.carry.restoring import Files, InTheWay
 from donewhen.adapters.carry.site import Machine
-from donewhen.adapters.carry.telling import KEEP_FILES
 from donewhen.adapters.carry.transcripts import install
+from donewhen.adapters.carry.wording import KEEP_FILES
 from donewhen.domain.control import require_remembered
 from donewhen.domain.errors import Damaged, Refused
 from donewhen.domain.goal import Goal
@@ -77,7 +77,7 @@ class Arrival:
         restoring.require_new(self._worktree)
         if files := self._delivery.files_for_a_new_folder():
             return files
-        raise Refused(telling.why_no_files(self._goal, self._machine.name))
+        raise Refused(wording.why_no_files(self._goal, self._machine.name))
 
     def _require_folder(self) -> None:
         if self._files:
@@ -115,20 +115,20 @@ class Arrival:
                 f"{self.directory} has none of the files of goal {goal.short_id}, which works in "
                 f"{goal.home.directory} on {goal.home.machine}. Change to a copy of that folder. {KEEP_FILES}"
             )
-        return list(telling.differences(found, recorded))
+        return list(wording.differences(found, recorded))
 
     def announcement(self, *, same_agent: bool = True) -> Iterator[str]:
         """What the person is about to get."""
         goal, work = self._goal, self._delivery.label.work
-        yield f"Goal {goal.short_id} is to move {telling.route(goal, self.directory)}."
+        yield f"Goal {goal.short_id} is to move {wording.route(goal, self.directory)}."
         if self._from_snapshot:
             yield "It gets its files as they were last recorded."
         elif self._files and work:
-            yield telling.files_as_of(work, on_its_branch=not self._worktree)
+            yield wording.files_as_of(work, on_its_branch=not self._worktree)
             if not self.gets_the_newest_files:
-                yield f"Later work was not carried: {telling.why_not_carried(goal)}"
+                yield f"Later work was not carried: {wording.why_not_carried(goal)}"
         elif not self._keep_files:
-            yield f"Its work was not carried: {telling.why_not_carried(goal)}"
+            yield f"Its work was not carried: {wording.why_not_carried(goal)}"
         yield from self._differences
         if self._conversation and same_agent:
             yield "Its conversation goes on where it left off."
@@ -150,8 +150,8 @@ class Arrival:
         host = transcripts_for(goal.crew.agent, self._machine.env)
         if host and goal.conversation:
             install(host, goal.conversation, self._conversation, self.directory)
-        moved = f"The work has moved {telling.route(goal, self.directory)}."
-        return " ".join([moved, *self._differences, *self.omissions(), telling.LEFT_BEHIND])
+        moved = f"The work has moved {wording.route(goal, self.directory)}."
+        return " ".join([moved, *self._differences, *self.omissions(), wording.LEFT_BEHIND])
 
     def discard(self) -> None:
         """Make the clone forget the new folder."""
@@ -159,7 +159,7 @@ class Arrival:
             self._site.clone.remove_worktree(self._worktree)
 
     def omissions(self) -> Iterator[str]:
-        return telling.omissions(self._lacking)
+        return wording.omissions(self._lacking)
 
 
 def put_files(machine: Machine, goal: Goal, clone: Path, folder: Path, branch: str | None = None) -> Arrival:
@@ -170,7 +170,7 @@ def put_files(machine: Machine, goal: Goal, clone: Path, folder: Path, branch: s
     """
     arrival = Arrival(machine, goal, clone, folder)
     if not arrival.gets_the_newest_files:
-        raise Refused(telling.why_no_files(goal, machine.name))
+        raise Refused(wording.why_no_files(goal, machine.name))
     arrival.restore_files(branch)
     return arrival
 

@@ -7,7 +7,7 @@ from itertools import islice
 from donewhen.adapters.carry.locating import has_base
 from donewhen.adapters.carry.objects import SUBMODULE, Listing, below
 from donewhen.adapters.carry.outlines import at_base, listing_after
-from donewhen.adapters.carry.parcels import Head, Label, Outline, Piece, Shelf, chain_of
+from donewhen.adapters.carry.parcels import Head, Label, Outline, ParcelStore, Piece, chain_of
 from donewhen.adapters.carry.paths import require_relative
 from donewhen.adapters.carry.restoring import Files
 from donewhen.adapters.carry.seal import WrongKey
@@ -43,8 +43,8 @@ class Delivery:
     def _unpack(self) -> None:
         if not (chain := chain_of(self.trail.parcels)):
             return
-        shelf = Shelf(self._machine.log, self._goal.id, self._goal.first_id, self._machine.key)
-        for label, cargo in shelf.unwrap(chain):
+        store = ParcelStore(self._machine.log, self._goal.id, self._goal.first_id, self._machine.key)
+        for label, cargo in store.unwrap(chain):
             self.label = label
             self.carried_trees |= {label.work.tree} if label.work else set()
             self._outlines += cargo.outlines

@@ -84,7 +84,7 @@ def chain_of(parcels: Sequence[Parcel]) -> list[Parcel]:
     return list(parcels[max((at for at, parcel in enumerate(parcels) if parcel.anew), default=0) :])
 
 
-class Shelf:
+class ParcelStore:
     """One goal's parcels, among the blobs of the log. A parcel with no salt is not encrypted."""
 
     def __init__(self, log: Log, goal_id: str, first_id: str, key: Key | None) -> None:

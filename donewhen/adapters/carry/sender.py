@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from donewhen.adapters.carry.objects import Pack, TooLarge
 from donewhen.adapters.carry.outlines import outline
-from donewhen.adapters.carry.parcels import Cargo, Head, Label, Shelf, Work
+from donewhen.adapters.carry.parcels import Cargo, Head, Label, ParcelStore, Work
 from donewhen.adapters.carry.seal import WrongKey, new_salt
 from donewhen.adapters.carry.site import Machine, Site
 from donewhen.adapters.carry.transcripts import Transcripts, gained
@@ -63,12 +63,12 @@ class Sender:
         self._in_git = False
 
     def follows(self, goal: Goal) -> bool:
-        shelf = Shelf(self._machine.log, goal.id, goal.first_id, self._machine.key)
-        return self._pick_up(shelf, goal.parcel).digest is not None
+        store = ParcelStore(self._machine.log, goal.id, goal.first_id, self._machine.key)
+        return self._pick_up(store, goal.parcel).digest is not None
 
     def pack(self, load: Load) -> Parcel:
-        shelf = Shelf(self._machine.log, load.goal_id, load.first_id, self._machine.key)
-        sent, size = self._pick_up(shelf, load.previous), load.previous.size if load.previous else 0
+        store = ParcelStore(self._machine.log, load.goal_id, load.first_id, self._machine.key)
+        sent, size = self._pick_up(store, load.previous), load.previous.size if load.previous else 0
         self._in_git = load.baseline.checkout is not None
         packing = _Packing(sent.label, self._limit - size)
         if sent.salt and self._host and load.conversation:
@@ -82,27 +82,27 @@ class Sender:
                 self._add_manifest(packing, load.baseline)
             if not sent.salt or "files" in packing.left_out:
                 self._add_outlines(packing, load)
-        cargo, cargo_size = shelf.put(packing.cargo, sent.salt) if packing.cargo != Cargo() else ((), 0)
+        cargo, cargo_size = store.put(packing.cargo, sent.salt) if packing.cargo != Cargo() else ((), 0)
         label = replace(packing.label, previous=sent.digest, cargo=cargo)
-        (digest,), label_size = shelf.put(label, sent.salt)
+        (digest,), label_size = store.put(label, sent.salt)
         self._after = {digest: _Sent(digest, sent.salt, label)}
         size += cargo_size + label_size
         anew, left_out = sent.digest is None, tuple(packing.left_out)
         return Parcel(digest, cargo, size, sent.salt, anew, left_out, self._mask(packing.error))
 
-    def _pick_up(self, shelf: Shelf, previous: Parcel | None) -> _Sent:
+    def _pick_up(self, store: ParcelStore, previous: Parcel | None) -> _Sent:
         """Only a parcel that reached the log is built on. It is remembered, so a turn ends with no read."""
         digest = previous.label if previous else None
         if digest not in self._after:
-            self._after = {digest: self._read(shelf, previous)}
+            self._after = {digest: self._read(store, previous)}
         return self._after[digest]
 
-    def _read(self, shelf: Shelf, previous: Parcel | None) -> _Sent:
+    def _read(self, store: ParcelStore, previous: Parcel | None) -> _Sent:
         """Under another key or none, or after a parcel that the store has lost, a new chain starts."""
         has_key = self._machine.key is not None
         if previous and has_key == (previous.salt is not None):
             with suppress(WrongKey, Damaged):
-                return _Sent(previous.label, previous.salt, shelf.label(previous))
+                return _Sent(previous.label, previous.salt, store.label(previous))
         return _Sent(None, new_salt() if has_key else None, Label())
 
     @cached_property

@@ -15,44 +15,44 @@ from donewhen.domain.goal import Goal
 from donewhen.domain.values import NO_SPEND, Crew
 from donewhen.projections.history import Line, criterion_lines
 from donewhen.projections.words import counted, spend_text
-from donewhen.service.audit.rejudging import Comparison, Hearing, Opinion, hearings, rejudge
+from donewhen.service.audit.rejudging import Comparison, Opinion, PastVerdict, past_verdicts, rejudge
 from donewhen.service.goals import new_goal_id
 
 
 def second_opinions(
     app: App, goal: Goal, flags: dict[str, Any], version: int | None, every: bool, as_json: bool
 ) -> int:
-    held = [
-        hearing for hearing in hearings(app.goals.log, goal) if version is None or hearing.version <= version
-    ]
-    if not held:
+    verdicts = list(past_verdicts(app.goals.log, goal, version))
+    if not verdicts:
         then = "" if version is None else f" up to version {version}"
         raise Refused(
             f"Goal {goal.short_id} has no judge's verdict{then}, so there is nothing to judge again."
         )
-    held = held if every else held[-1:]
+    verdicts = verdicts if every else verdicts[-1:]
     crew = with_judge(goal.crew.agent, (), app.settings(flags), app.env)
     if crew.judge is None:
         raise Refused("A second opinion needs a judge. Name one: --judge JUDGE")
-    if "judge_model" not in flags and crew.judge_model == held[-1].goal.crew.judge_model:
+    if "judge_model" not in flags and crew.judge_model == verdicts[-1].goal.crew.judge_model:
         raise Refused(f"{crew.judge_model} gave the first opinion. Name another model: --judge-model MODEL")
-    tell(f"Asking {crew.judge_model} ({crew.judge}) about {counted(len(held), 'verdict')}.")
+    tell(f"Asking {crew.judge_model} ({crew.judge}) about {counted(len(verdicts), 'verdict')}.")
     compared = []
     with StopRequest() as stop:
-        for comparison in _ask(app, goal, held, crew, stop):
+        for comparison in _ask(app, goal, verdicts, crew, stop):
             compared.append(comparison)
             if not as_json:
                 click.echo("\n".join(_lines(comparison)))
-    _sum_up(goal, crew, compared, len(held), as_json)
-    return CTRL_C if stop.by_ctrl_c else int(sum(not each.error for each in compared) < len(held))
+    _sum_up(goal, crew, compared, len(verdicts), as_json)
+    return CTRL_C if stop.by_ctrl_c else int(sum(not each.error for each in compared) < len(verdicts))
 
 
-def _ask(app: App, goal: Goal, held: list[Hearing], crew: Crew, stop: StopRequest) -> Iterator[Comparison]:
+def _ask(
+    app: App, goal: Goal, verdicts: list[PastVerdict], crew: Crew, stop: StopRequest
+) -> Iterator[Comparison]:
     with Processes(new_goal_id()) as processes:
         judge = make_judge(crew, processes, app.env)
         assert judge is not None
-        for hearing in held:
-            if (comparison := rejudge(app.goals.log, goal, hearing, judge, app.masker, stop)) is None:
+        for past in verdicts:
+            if (comparison := rejudge(app.goals.log, goal, past, judge, app.masker, stop)) is None:
                 return
             yield comparison
             if comparison.error and comparison.error.kind != "transient":

@@ -29,7 +29,6 @@ from donewhen.domain.condition import require_text
 from donewhen.domain.errors import Damaged
 from donewhen.domain.goal import Goal, Status
 from donewhen.projections.status import status_of, status_rows
-from donewhen.projections.views.listing import OPEN_STATES
 from donewhen.projections.words import moment, printable
 
 
@@ -118,7 +117,7 @@ def list_goals(
     now = app.clock.now()
     require_text(search, "--search")
     found = app.finder.find(
-        states=[*states, *(OPEN_STATES if "open" in states else ())],
+        states=states,
         since=None if since is None else moment_of("--since", since, now),
         directory=app.directory if here else None,
         search=search,

@@ -10,7 +10,7 @@ from starlette.responses import StreamingResponse
 from donewhen.adapters.crews import with_judge
 from donewhen.adapters.http import replies
 from donewhen.adapters.http import requests as r
-from donewhen.adapters.http.changing import actor_of, folder_of
+from donewhen.adapters.http.callers import actor_of, folder_of
 from donewhen.adapters.http.operations import Call, Operations
 from donewhen.domain.errors import Damaged, DonewhenError, Refused
 from donewhen.domain.values import HARNESS
@@ -19,7 +19,7 @@ from donewhen.projections.audit.receipt_markdown import markdown_of
 from donewhen.service.audit.exporting import export_goals
 from donewhen.service.audit.forgetting import forget
 from donewhen.service.audit.receipts import issue_receipt
-from donewhen.service.audit.rejudging import Comparison, hearings, rejudge
+from donewhen.service.audit.rejudging import Comparison, past_verdicts, rejudge
 from donewhen.service.audit.statistics import gather_stats
 from donewhen.service.audit.verifying import Verifier
 
@@ -70,12 +70,12 @@ def forget_evidence(call: Call, body: r.Asked) -> replies.Forgotten:
 def rejudge_goal(call: Call, body: r.SecondOpinion) -> Comparison:
     """Put the question behind a goal's latest verdict to another model. Nothing is recorded."""
     replica, goal, log = call.replica, call.goal, call.replica.goals.log
-    held = [hearing for hearing in hearings(log, goal) if hearing.version <= (body.at or goal.version)]
+    past = list(past_verdicts(log, goal, body.at))
     crew = with_judge(HARNESS, (), replica.app.settings({"judge_model": body.judge_model}), replica.app.env)
-    if not held or crew.judge is None:
+    if not past or crew.judge is None:
         raise Refused("A second opinion needs a goal with a verdict, and a server with a judge.")
     with replica.judging() as may_ask:
-        opinion = may_ask and rejudge(log, goal, held[-1], replica.judge_for(crew), replica.masker, replica)
+        opinion = may_ask and rejudge(log, goal, past[-1], replica.judge_for(crew), replica.masker, replica)
     if not opinion:
         raise DonewhenError("This replica cannot ask a judge now. Try again.")
     return opinion

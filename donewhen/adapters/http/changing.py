@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from typing import Any
-from uuid import uuid4
 
 from msgspec import UNSET
 from msgspec.structs import asdict, replace
@@ -10,36 +9,22 @@ from msgspec.structs import asdict, replace
 from donewhen.adapters import orders
 from donewhen.adapters.http import replies
 from donewhen.adapters.http import requests as r
+from donewhen.adapters.http.callers import actor_of, folder_of, in_session
 from donewhen.adapters.http.driving import driving, require_driven_here
 from donewhen.adapters.http.operations import Call, Operations
 from donewhen.adapters.http.problems import Driven, Invalid, Leased
-from donewhen.adapters.http.replica import MACHINE
 from donewhen.domain import commands as c
 from donewhen.domain.decide import decide
 from donewhen.domain.errors import Refused
 from donewhen.domain.evolve import replay
 from donewhen.domain.goal import Goal, Status
-from donewhen.domain.values import HARNESS, Baseline, Owner
+from donewhen.domain.values import HARNESS, Baseline
 from donewhen.service.goals import new_goal_id
 from donewhen.service.idempotency import Once
 from donewhen.service.launch import refuse_secrets
 from donewhen.service.ports import UNSEEN
 
 operation = Operations()
-
-
-def folder_of(project: str | None) -> str:
-    """It stands where a goal's folder would, and is no path."""
-    return f"{MACHINE}:{project or ''}"
-
-
-def actor_of(asked: r.Asked) -> c.Actor:
-    return c.Actor(asked.role, asked.user or "", MACHINE, asked.session)
-
-
-def _in_session(asked: r.Asked, directory: str) -> tuple[Owner, c.Actor]:
-    owner = Owner(asked.session or str(uuid4()), MACHINE, directory, HARNESS)
-    return owner, replace(actor_of(asked), session=owner.session)
 
 
 def _flags(call: Call, options: r.Options) -> dict[str, Any]:
@@ -90,7 +75,7 @@ def set_goal(call: Call, body: r.NewGoal) -> replies.Next:
     replica, once = call.replica, call.once()
 
     def action() -> Goal:
-        owner, actor = _in_session(body, folder_of(body.project))
+        owner, actor = in_session(body, folder_of(body.project))
         terms, flags = (body.condition, body.checks, body.protect), _flags(call, body.options)
         try:
             command = orders.new_goal(
@@ -198,7 +183,7 @@ def take_goal(call: Call, body: r.Asked) -> replies.GoalStatus:
     """Take a goal for this session, or for a new one. Its driver is told to stop."""
 
     def change(once: Once, goal: Goal) -> Goal:
-        owner, actor = _in_session(body, goal.owner.directory)
+        owner, actor = in_session(body, goal.owner.directory)
         return once.take(goal.id, c.Take(owner, actor=actor))
 
     return call.status(_once(call, change)[0])
@@ -209,7 +194,7 @@ def fork_goal(call: Call, body: r.Forking) -> replies.GoalStatus:
     """Make a new Paused goal from this one, for this session or a new one."""
 
     def change(once: Once, parent: Goal) -> Goal:
-        owner, actor = _in_session(body, parent.owner.directory)
+        owner, actor = in_session(body, parent.owner.directory)
         return once.fork(parent.id, c.Fork(new_goal_id(), owner, actor=actor), body.at)
 
     child, _ = _once(call, change)

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 
 from donewhen.adapters.http import replies, reported
 from donewhen.adapters.http import requests as r
+from donewhen.adapters.http.callers import MACHINE
 from donewhen.adapters.http.problems import Driven
-from donewhen.adapters.http.replica import MACHINE, Replica
+from donewhen.adapters.http.replica import Replica
 from donewhen.domain import commands as c
 from donewhen.domain import events as e
 from donewhen.domain.goal import Goal, Status

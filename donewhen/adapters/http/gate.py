@@ -9,7 +9,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from donewhen.adapters.http.access import Role, Tokens
-from donewhen.adapters.http.pages import COOKIE, LOGIN, LOGOUT, login_page
+from donewhen.adapters.http.login import COOKIE, LOGIN, LOGOUT, login_page
 from donewhen.adapters.http.problems import problem
 
 _READS = ("GET", "HEAD")

@@ -1,22 +1,19 @@
-"""The web view: a list of goals, a page for each, and logging in."""
+"""The web view: a list of goals, and a page for each."""
 
 from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
-from urllib.parse import parse_qs
 
 from msgspec.structs import replace
-from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
-from starlette.routing import Route
 
 from donewhen.adapters.http import requests as r
-from donewhen.adapters.http.access import SECONDS, Tokens
+from donewhen.adapters.http.callers import MACHINE
 from donewhen.adapters.http.charts import charts_of
-from donewhen.adapters.http.operations import Call, Operations, body_of
+from donewhen.adapters.http.operations import Call, Operations
 from donewhen.adapters.http.reading import find_goals
 from donewhen.adapters.http.rendering import render
-from donewhen.adapters.http.replica import MACHINE, Replica
+from donewhen.adapters.http.replica import Replica
 from donewhen.domain import commands as c
 from donewhen.domain import events as e
 from donewhen.domain.goal import Goal, Status
@@ -29,8 +26,7 @@ from donewhen.service.audit.following import timeline_of
 from donewhen.service.audit.receipts import receipt_at
 from donewhen.service.evidence.excerpts import both_ends
 
-COOKIE, LOGIN, LOGOUT = "donewhen", "/login", "/logout"
-MOST_OPEN_GOALS, MOST_TURNS, CHECK_OUTPUT_BYTES, LOGIN_BYTES = 200, 50, 16 * 1024, 4096
+MOST_OPEN_GOALS, MOST_TURNS, CHECK_OUTPUT_BYTES = 200, 50, 16 * 1024
 
 _VISITOR = c.Actor("person", "web", MACHINE)
 _FINAL: tuple[r.State, ...] = ("achieved", "failed", "cleared")
@@ -147,34 +143,5 @@ def _press(call: Call, command: c.Command) -> Response:
     return RedirectResponse(f"/goals/{call.replica.goals.send(call.goal.id, command).id}", 303)
 
 
-def login_page(problem: str = "") -> Response:
-    page = render("login.html", 401, problem=problem)
-    page.headers["WWW-Authenticate"] = "Bearer"
-    return page
-
-
 def error_page(status: int, detail: str) -> Response:
     return render("error.html", status, status=status, detail=detail)
-
-
-def entrance(tokens: Tokens) -> list[Route]:
-    async def log_in(request: Request) -> Response:
-        if request.method == "POST":
-            form = parse_qs((await body_of(request, LOGIN_BYTES)).decode(errors="replace"))
-            role, problem = tokens.role_of(form.get("token", [""])[0].strip()), "That is not the token."
-        else:
-            code = request.query_params.get("code", "")
-            role, problem = tokens.role_in("link", code), code and "That link has expired, or is not whole."
-        if role is None:
-            return login_page(problem)
-        secure = "https" in (request.scope["scheme"], request.headers.get("origin", "").partition(":")[0])
-        home = RedirectResponse("/", 303)
-        home.set_cookie(COOKIE, tokens.issue("cookie", role), SECONDS["cookie"], secure=secure, httponly=True)
-        return home
-
-    async def log_out(request: Request) -> Response:
-        home = RedirectResponse("/", 303)
-        home.delete_cookie(COOKIE)
-        return home
-
-    return [Route(LOGIN, log_in, methods=["GET", "POST"]), Route(LOGOUT, log_out, methods=["POST"])]

@@ -5,14 +5,13 @@ from typing import Any, NamedTuple, cast
 
 from donewhen.adapters.http import replies
 from donewhen.adapters.http import requests as r
-from donewhen.adapters.http.changing import folder_of
+from donewhen.adapters.http.callers import folder_of
 from donewhen.adapters.http.operations import Call, Operations
 from donewhen.adapters.http.problems import Invalid
 from donewhen.adapters.http.replica import Replica
 from donewhen.domain.errors import Damaged, Refused
 from donewhen.domain.goal import Goal
 from donewhen.projections.timeline import entry_data
-from donewhen.projections.views.listing import OPEN_STATES
 from donewhen.service.audit.following import timeline_of
 from donewhen.service.grammar import parse_command
 
@@ -29,7 +28,7 @@ class Found(NamedTuple):
 
 def find_goals(replica: Replica, query: r.ListQuery) -> Found:
     found = replica.finder.find(
-        states=[*query.state, *(OPEN_STATES if "open" in query.state else ())],
+        states=query.state,
         directory=query.project and folder_of(query.project),
         search=query.search,
         since=query.since,
@@ -73,7 +72,7 @@ def read_log(call: Call, query: r.LogQuery) -> replies.LogPage:
 
 
 @operation("POST", PARSE)
-def parse_slash_command(call: Call, body: r.Typed) -> replies.Parsed:
+def parse_slash_command(call: Call, body: r.SlashCommand) -> replies.Parsed:
     """Read what a person typed after /goal or /donewhen. Nothing is done with it."""
     try:
         request = parse_command(body.text)

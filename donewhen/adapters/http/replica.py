@@ -26,12 +26,10 @@ from donewhen.service.evidence.book import EvidenceBook
 from donewhen.service.goals import new_goal_id
 from donewhen.service.ports import Judge
 from donewhen.service.storage.loans import Loan
-from donewhen.service.storage.log import CACHED_GOALS
+from donewhen.service.storage.log import CACHED_GOALS, no_such_goal
 
 T = TypeVar("T")
 
-# Every replica is this one machine, and no real one is: nothing that a caller sets is any machine's own.
-MACHINE = "http"
 MOST_JUDGINGS = 256
 JUDGES_KEPT = 16
 OTHER_THREADS = 64  # judges can never take these, however slow they are
@@ -99,11 +97,10 @@ class Replica:
         if self.goals.log.remembered(name) or (name.isalnum() and self.goals.log.exists(name)):
             return name
         try:
-            goal_id = self.finder.id_of(name)
+            if not self.goals.log.exists(goal_id := self.finder.id_of(name)):
+                raise no_such_goal(goal_id)
         except Refused as refusal:
             raise NotFound(str(refusal)) from None
-        if not self.goals.log.exists(goal_id):
-            raise NotFound(f"There is no goal {goal_id}.")
         return goal_id
 
     @contextmanager

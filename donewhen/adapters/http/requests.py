@@ -126,7 +126,7 @@ class CheckOutcome(Sent, frozen=True):
     seconds: Amount = 0.0
 
 
-class Trouble(Sent, frozen=True):
+class ReportedError(Sent, frozen=True):
     kind: FailureKind
     message: str
     resets_at: Amount | None = None
@@ -141,7 +141,7 @@ class Results(Report, frozen=True, kw_only=True):
     checks: tuple[CheckOutcome, ...] | None = None
     tampered: Annotated[tuple[str, ...], Meta(description="The protected paths that differ.")] | None = None
     files: Files | None = None
-    error: Trouble | None = None
+    error: ReportedError | None = None
 
 
 class TurnDone(Results, frozen=True, kw_only=True, tag="turn"):
@@ -204,7 +204,7 @@ AnyReport = TurnDone | ChecksDone | Waited | PermissionNeeded
 SessionEvent = Prompted | Rewound | ModeSeen | NewConversation | Interrupted | Closed
 
 
-class Typed(Sent, frozen=True):
+class SlashCommand(Sent, frozen=True):
     text: str
 
 

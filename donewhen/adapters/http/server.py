@@ -20,6 +20,7 @@ from starlette.types import ASGIApp
 from donewhen.adapters.http import auditing, changing, openapi, pages, reading, stream
 from donewhen.adapters.http.access import Tokens
 from donewhen.adapters.http.gate import Gate
+from donewhen.adapters.http.login import login_routes
 from donewhen.adapters.http.monitoring import JsonHandler, Monitored, log
 from donewhen.adapters.http.operations import Call, Operations
 from donewhen.adapters.http.problems import kind_of, problem
@@ -68,7 +69,7 @@ def _document() -> dict[str, Any]:
 
 
 def application(replica: Replica, tokens: Tokens, hosts: Collection[str] = ()) -> ASGIApp:
-    routes = [*(each.route(replica) for each in (*API, *pages.operation)), *pages.entrance(tokens)]
+    routes = [*(each.route(replica) for each in (*API, *pages.operation)), *login_routes(tokens)]
     errors = (DonewhenError, HTTPException, ClientDisconnect, Exception)
     app = Starlette(routes=routes, exception_handlers=dict.fromkeys(errors, _explain))
     app.router.redirect_slashes = False

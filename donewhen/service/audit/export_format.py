@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -18,7 +19,8 @@ MAX_HEADER_CHARS = 4096
 MAX_EVENT_CHARS = 4 * 1024 * 1024
 MAX_LINE_CHARS = 2 * MAX_BLOB_BYTES
 
-GoalId = Annotated[str, Meta(pattern=r"^[0-9a-z]{1,16}\Z")]  # it becomes a file's name, and part of a key
+GOAL_ID = re.compile(r"^[0-9a-z]{1,16}\Z")  # it becomes a file's name, and part of a key
+GoalId = Annotated[str, Meta(pattern=GOAL_ID.pattern)]
 Digest = Annotated[str, Meta(pattern=r"^[0-9a-f]{64}\Z")]
 
 

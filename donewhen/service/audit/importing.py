@@ -12,7 +12,7 @@ from donewhen.projections.evidence.digests import blob_digests
 from donewhen.projections.progress import Progress, unseen
 from donewhen.service.audit.export_format import unusable
 from donewhen.service.audit.inspection import linked
-from donewhen.service.audit.staging import Arrival, Staged, stage
+from donewhen.service.audit.staging import Staged, StagedGoal, stage
 from donewhen.service.goals import Goals
 from donewhen.service.storage.records import Change, Pointer, Record, SessionPointed, Stream, fold
 
@@ -37,13 +37,13 @@ def import_goals(
     with stage(source, progress) as staged:
         importer = _Importer(goals, staged, actor)
         with progress("Comparing", staged.totals.events) as advance:
-            for arrival in staged.arrivals():
-                importer.require_room_for(arrival)
-                advance(arrival.version)
+            for incoming in staged.goals():
+                importer.require_room_for(incoming)
+                advance(incoming.version)
         with progress("Importing", staged.totals.events) as advance:
-            for arrival in staged.arrivals():
-                importer.add(arrival)
-                advance(arrival.version)
+            for incoming in staged.goals():
+                importer.add(incoming)
+                advance(incoming.version)
             importer.flush()
         return importer.imported
 
@@ -60,53 +60,53 @@ class _Importer:
         self._pending, self._pending_events = _Pending([], {}, []), 0
         self.imported = Imported()
 
-    def require_room_for(self, arrival: Arrival) -> None:
-        here = self._common_ground(arrival)
-        if here and here.originator_version >= arrival.version:
+    def require_room_for(self, incoming: StagedGoal) -> None:
+        here = self._common_ground(incoming)
+        if here and here.originator_version >= incoming.version:
             return
-        if here and self._goals.has_driver(arrival.id):
-            raise unusable(f"Goal {arrival.id} is being driven here. Pause it first.")
-        if arrival.is_open and (rival := self._rival(arrival, self._pointer(arrival))):
+        if here and self._goals.has_driver(incoming.id):
+            raise unusable(f"Goal {incoming.id} is being driven here. Pause it first.")
+        if incoming.is_open and (rival := self._rival(incoming, self._pointer(incoming))):
             raise unusable(
-                f"Goal {arrival.id} is open, and here its session has another open goal, {rival}. "
+                f"Goal {incoming.id} is open, and here its session has another open goal, {rival}. "
                 "Clear one of them first."
             )
 
-    def _common_ground(self, arrival: Arrival) -> Stream | None:
+    def _common_ground(self, incoming: StagedGoal) -> Stream | None:
         """The goal as it is here, if it is. One of the two histories must be the start of the other."""
-        if not self._log.exists(arrival.id):
+        if not self._log.exists(incoming.id):
             return None
-        here = self._log.load(arrival.id)
-        for record in self._log.records(arrival.id):
+        here = self._log.load(incoming.id)
+        for record in self._log.records(incoming.id):
             version = record.originator_version
-            if version <= arrival.version and record.hash != self._staged.hash_at(arrival.id, version):
+            if version <= incoming.version and record.hash != self._staged.hash_at(incoming.id, version):
                 raise unusable(
-                    f"Goal {arrival.id} has diverged: from version {version} on, the export and this store "
+                    f"Goal {incoming.id} has diverged: from version {version} on, the export and this store "
                     "tell different stories. To keep both, fork it at its source, and export the fork."
                 )
         return here
 
-    def _pointer(self, arrival: Arrival) -> Pointer:
-        key = arrival.machine, arrival.session
+    def _pointer(self, incoming: StagedGoal) -> Pointer:
+        key = incoming.machine, incoming.session
         return self._pending.pointers.get(key) or self._log.pointer(*key)
 
-    def _rival(self, arrival: Arrival, pointer: Pointer) -> str | None:
+    def _rival(self, incoming: StagedGoal, pointer: Pointer) -> str | None:
         """The other goal, if any, that its session will have open once the import is done."""
         other = pointer.goal_id
-        if other is None or other == arrival.id:
+        if other is None or other == incoming.id:
             return None
-        coming = self._staged.arrival(other)
+        coming = self._staged.goal(other)
         goal = self._goals.get(other) if not coming or self._log.exists(other) else None
         if coming and (goal is None or coming.version > goal.version):
             is_open, session = coming.is_open, (coming.machine, coming.session)
         else:
             assert goal
             is_open, session = goal.status.is_open, (goal.owner.machine, goal.owner.session)
-        return other if is_open and session == (arrival.machine, arrival.session) else None
+        return other if is_open and session == (incoming.machine, incoming.session) else None
 
-    def add(self, arrival: Arrival) -> None:
-        here = self._common_ground(arrival)
-        records = list(linked(self._staged.events(arrival.id)))
+    def add(self, incoming: StagedGoal) -> None:
+        here = self._common_ground(incoming)
+        records = list(linked(self._staged.events(incoming.id)))
         news = records[here.originator_version if here else 0 :]
         stream = fold(here, news)
         assert stream
@@ -114,25 +114,25 @@ class _Importer:
             for digest in dict.fromkeys(
                 digest for record in records for digest in blob_digests(record.event)
             ):
-                self._log.put_blob(arrival.id, self._staged.blob(arrival.id, digest))
+                self._log.put_blob(incoming.id, self._staged.blob(incoming.id, digest))
         self._count(here, stream)
         if news:
             self._pending.changes.append(Change(news, stream))
-            self._pending.pointings.extend(self._point_at(arrival))
+            self._pending.pointings.extend(self._point_at(incoming))
             self._pending_events += len(news)
         if self._pending_events >= EVENTS_PER_APPEND:
             self.flush()
 
-    def _point_at(self, arrival: Arrival) -> Iterator[Record]:
+    def _point_at(self, incoming: StagedGoal) -> Iterator[Record]:
         """Sessions are not exported. Each is pointed at its open goal or, if it has none, its latest."""
-        pointer = self._pointer(arrival)
-        if self._rival(arrival, pointer):
-            if arrival.is_open:
+        pointer = self._pointer(incoming)
+        if self._rival(incoming, pointer):
+            if incoming.is_open:
                 raise _overtaken()
-        elif pointer.goal_id != arrival.id and (arrival.is_open or _is_older(pointer, arrival)):
-            event = SessionPointed(arrival.id, time=arrival.updated_at, actor=str(self._actor))
+        elif pointer.goal_id != incoming.id and (incoming.is_open or _is_older(pointer, incoming)):
+            event = SessionPointed(incoming.id, time=incoming.updated_at, actor=str(self._actor))
             (record,) = pointer.moved(event)
-            self._pending.pointers[arrival.machine, arrival.session] = pointer._replace(newest=record)
+            self._pending.pointers[incoming.machine, incoming.session] = pointer._replace(newest=record)
             yield record
 
     def _count(self, here: Stream | None, stream: Stream) -> None:
@@ -154,8 +154,8 @@ class _Importer:
         self._pending, self._pending_events = _Pending([], {}, []), 0
 
 
-def _is_older(pointer: Pointer, arrival: Arrival) -> bool:
-    return pointer.newest is None or pointer.newest.event.time <= arrival.updated_at
+def _is_older(pointer: Pointer, incoming: StagedGoal) -> bool:
+    return pointer.newest is None or pointer.newest.event.time <= incoming.updated_at
 
 
 def _overtaken() -> StoreError:

@@ -1,6 +1,7 @@
 """A second opinion: the very question that the judge was asked, put to another model. Nothing is recorded."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from donewhen.domain.after_turn import weigh
@@ -20,7 +21,7 @@ from donewhen.service.ports import Judge, Question, Watch
 from donewhen.service.storage.log import Log
 
 
-class Hearing(NamedTuple):
+class PastVerdict(NamedTuple):
     """A verdict that counted, and the goal as it was while the judge thought."""
 
     goal: Goal
@@ -50,21 +51,21 @@ class Comparison(Value, frozen=True):
     spend: Spend
 
 
-def hearings(log: Log, newest: Goal) -> Iterator[Hearing]:
+def past_verdicts(log: Log, newest: Goal, up_to: int | None = None) -> Iterator[PastVerdict]:
     require_remembered(newest)
     goal = None
-    for record in log.records(newest.id):
+    for record in islice(log.records(newest.id), up_to):
         event = record.event
         if goal and isinstance(event, Judged) and event.counts_as and event.view:
-            yield Hearing(goal, event)
+            yield PastVerdict(goal, event)
         goal = evolve(goal, event)
 
 
 def rejudge(
-    log: Log, newest: Goal, hearing: Hearing, judge: Judge, masker: Masker, watch: Watch
+    log: Log, newest: Goal, past: PastVerdict, judge: Judge, masker: Masker, watch: Watch
 ) -> Comparison | None:
     """The answer is weighed by the same rules and guards. None means that the watch said stop."""
-    goal, judged = hearing
+    goal, judged = past
     fetch = log.fetcher(newest)
     assert fetch
     assert judged.view
@@ -75,10 +76,10 @@ def rejudge(
     first = Opinion(judged.model, judged.verdict, judged.counts_as, judged.objection)
     reply = _TOO_LONG if answer.too_long else read_answer(answer, EvidenceBook(log, newest.id, masker))
     if isinstance(reply, Failure):
-        return Comparison(hearing.version, goal.turns_used, None, first, None, reply, answer.spend)
+        return Comparison(past.version, goal.turns_used, None, first, None, reply, answer.spend)
     second = Opinion(answer.model, reply, *weigh(goal, VerdictReport(reply, shown_in(prompt))))
     agrees = second.counts_as == first.counts_as
-    return Comparison(hearing.version, goal.turns_used, agrees, first, second, None, answer.spend)
+    return Comparison(past.version, goal.turns_used, agrees, first, second, None, answer.spend)
 
 
 _TOO_LONG = Failure("needs_fix", "What the judge was shown overflows this model's context.")

@@ -29,7 +29,7 @@ CREATE UNIQUE INDEX one_open_goal ON goals (machine, session) WHERE is_open;
 _TOTALS = "SELECT count(DISTINCT goal), count(*), (SELECT count(*) FROM blobs) FROM events"
 
 
-class Arrival(NamedTuple):
+class StagedGoal(NamedTuple):
     id: str
     version: int
     is_open: bool
@@ -42,15 +42,15 @@ class Staged(NamedTuple):
     database: sqlite3.Connection
     totals: End
 
-    def arrivals(self) -> Iterator[Arrival]:
+    def goals(self) -> Iterator[StagedGoal]:
         """Final goals first, as each may free a session for an open one."""
         return map(
-            Arrival._make, self.database.execute("SELECT * FROM goals ORDER BY is_open, updated_at, id")
+            StagedGoal._make, self.database.execute("SELECT * FROM goals ORDER BY is_open, updated_at, id")
         )
 
-    def arrival(self, goal_id: str) -> Arrival | None:
+    def goal(self, goal_id: str) -> StagedGoal | None:
         row = self.database.execute("SELECT * FROM goals WHERE id = ?", [goal_id]).fetchone()
-        return Arrival._make(row) if row else None
+        return StagedGoal._make(row) if row else None
 
     def events(self, goal_id: str) -> Iterator[StoredEvent]:
         rows = self.database.execute("SELECT * FROM events WHERE goal = ? ORDER BY version", [goal_id])
@@ -102,17 +102,17 @@ def _read(source: io.BufferedReader, database: sqlite3.Connection) -> End:
     return found
 
 
-def _admit(staged: Staged, goal_id: str) -> Arrival:
+def _admit(staged: Staged, goal_id: str) -> StagedGoal:
     try:
         goal = inspect(staged.events(goal_id), partial(staged.blob, goal_id), vet)[0].goal
     except Flaw as flaw:
         raise unusable(f"In the export, event {flaw.version} of {goal_id} {flaw.problem}.") from None
     owner = goal.owner
-    arrival = Arrival(
+    incoming = StagedGoal(
         goal_id, goal.version, goal.status.is_open, owner.machine, owner.session, goal.updated_at
     )
     try:
-        staged.database.execute("INSERT INTO goals VALUES (?, ?, ?, ?, ?, ?)", arrival)
+        staged.database.execute("INSERT INTO goals VALUES (?, ?, ?, ?, ?, ?)", incoming)
     except sqlite3.IntegrityError:
         raise unusable(f"In the export, the session of goal {goal_id} has a second open goal.") from None
-    return arrival
+    return incoming

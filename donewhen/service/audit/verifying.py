@@ -5,13 +5,13 @@ from functools import partial
 
 from eventsourcing.persistence import StoredEvent
 
-from donewhen.domain.errors import Damaged, Refused
+from donewhen.domain.errors import Damaged
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import Value
 from donewhen.projections.progress import Progress, unseen
 from donewhen.service.audit.census import Extent, take_census
 from donewhen.service.audit.inspection import Flaw, inspect, linked
-from donewhen.service.storage.log import PAGE, Log
+from donewhen.service.storage.log import PAGE, Log, no_such_goal
 from donewhen.service.storage.records import Record, SessionPointed, Stream
 from donewhen.service.storage.snapshots import differs_from
 
@@ -51,7 +51,7 @@ class Verifier:
 
     def goal(self, goal_id: str) -> Iterator[Fault]:
         if not self._log.exists(goal_id):
-            raise Refused(f"There is no goal {goal_id}. See them all: donewhen list")
+            raise no_such_goal(goal_id)
         return _faults(Extent(goal_id, 0), self._goal)
 
     def _goal(self, goal_id: str) -> int:

@@ -5,13 +5,13 @@ import re
 from donewhen.domain import events as e
 from donewhen.domain.goal import Goal
 from donewhen.domain.values import HARNESS, Spend
+from donewhen.service.audit.export_format import GOAL_ID
 from donewhen.service.audit.inspection import Flaw
 from donewhen.service.storage.records import Record
 
 LATEST_TIME = 2.5e11  # the year 9892, so that any time zone can still write it
 MOST_SPEND = 1e15
 
-_GOAL_ID = re.compile("[0-9a-z]{1,16}")
 _TREE = re.compile("(?:[0-9a-z][0-9a-z-]{0,99})?")
 _NAME = re.compile(r"[^-./\0-\x1f][^/\0-\x1f]{0,199}")
 
@@ -30,8 +30,7 @@ def vet(record: Record, goal: Goal) -> None:
     last_alive = event.last_alive if isinstance(event, e.Paused) else None
     times = (event.time, goal.wait.deadline if goal.wait else 0, last_alive or 0)
     sound = {
-        "an id": _GOAL_ID.fullmatch(goal.id)
-        and _GOAL_ID.fullmatch(goal.parent.id if goal.parent else "none"),
+        "an id": GOAL_ID.fullmatch(goal.id) and GOAL_ID.fullmatch(goal.parent.id if goal.parent else "none"),
         "a tree": _TREE.fullmatch(tree),
         "a session, machine or conversation": all(map(_NAME.fullmatch, names)),
         "a folder or a command": not any("\0" in text for text in commands),

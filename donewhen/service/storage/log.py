@@ -32,6 +32,10 @@ CACHED_GOALS = 2000
 PAGE = 5000
 
 
+def no_such_goal(goal_id: str) -> Refused:
+    return Refused(f"There is no goal {goal_id}. See them all: donewhen list")
+
+
 class Log(Application[str]):
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -78,7 +82,7 @@ class Log(Application[str]):
             with self.store.errors():
                 stream: Any = self.repository.get(goal_id, version=version, projector_func=projector)
         except AggregateNotFoundError:
-            raise Refused(f"There is no goal {goal_id}. See them all: donewhen list") from None
+            raise no_such_goal(goal_id) from None
         assert isinstance(stream, Stream)
         return stream
 

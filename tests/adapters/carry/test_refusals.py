@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from donewhen.adapters.carry.arrival import Arrival
-from donewhen.adapters.carry.parcels import Label, Shelf, chain_of
+from donewhen.adapters.carry.parcels import Label, ParcelStore, chain_of
 from donewhen.adapters.carry.paths import require_relative
 from donewhen.domain import commands as c
 from donewhen.domain.errors import Damaged, Refused
@@ -105,14 +105,14 @@ class TestRefusals:
     def test_a_parcel_that_is_left_out_of_the_chain_is_noticed(self, a):
         a.turn("echo more > more")
         parcels = trail_of(record.event for record in a.goals.log.records(a.goal.id)).parcels
-        shelf = Shelf(a.goals.log, a.goal.id, a.goal.id, a.machine.key)
+        store = ParcelStore(a.goals.log, a.goal.id, a.goal.id, a.machine.key)
         with pytest.raises(Damaged, match="missing or out of place"):
-            list(shelf.unwrap(chain_of([parcels[0], parcels[2]])))
+            list(store.unwrap(chain_of([parcels[0], parcels[2]])))
 
     def test_work_that_the_key_does_not_vouch_for_is_not_restored(self, a, b):
         goal, log = a.goal, a.goals.log
-        shelf = Shelf(log, goal.id, goal.id, a.machine.key)
-        (label,), size = shelf.put(Label(shelf.label(goal.parcel).work), salt=None)
+        store = ParcelStore(log, goal.id, goal.id, a.machine.key)
+        (label,), size = store.put(Label(store.label(goal.parcel).work), salt=None)
         report = c.TurnReport(goal.tree, parcel=Parcel(label, (), size, None, anew=True))
         a.goals.advance(goal.id, goal.fence, goal.work.id, report)
         with pytest.raises(Damaged, match="not encrypted"):
