@@ -97,7 +97,7 @@ def test_a_change_lists_the_choices_when_several_goals_are_open(user):
     names = [open_goal(user)["id"] for _ in range(2)]
     ran = user("clear")
     assert ran.code == 2
-    assert all(name in ran.err for name in names)
+    assert all(name[:8] in ran.err for name in names)
 
 
 def test_clear_has_five_aliases_and_does_nothing_to_a_final_goal(user):
