@@ -210,3 +210,11 @@ def test_steps_out_of_order_are_refused():
         steps.report("Late.")
     with pytest.raises(Refused, match="have been used"):
         steps.drive(finish)
+
+
+def test_a_turn_with_more_output_than_a_blob_holds_is_cut_and_stays_readable(monkeypatch):
+    monkeypatch.setattr("donewhen.service.storage.packing.MAX_BLOB_BYTES", 1_600_000)
+    monkeypatch.setattr("donewhen.service.evidence.book.MAX_BATCH_CHARS", 100_000)
+    tools = [ToolCall(f"test {number}", "\x1b[0mok\n" * 10_000) for number in range(20)]
+    result = donewhen.run(None, lambda turn: Reply(tools=tools), checks=["true"])
+    assert "Achieved" in donewhen.receipt(result.id)

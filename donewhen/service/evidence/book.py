@@ -1,7 +1,7 @@
 """One goal's evidence: masked and bounded on the way in, numbered on the way out."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -16,9 +16,11 @@ from donewhen.service.evidence.excerpts import both_ends
 from donewhen.service.evidence.masking import Masker
 from donewhen.service.ports import MAX_ITEM_BYTES, UNSEEN
 from donewhen.service.storage.log import Log
+from donewhen.service.storage.packing import MAX_BLOB_BYTES
 
 MAX_TITLE_BYTES = 2000
 MAX_NOTE_BYTES = 2000
+MAX_BATCH_CHARS = MAX_BLOB_BYTES // 16  # it must read back, though masks and JSON escapes add to it
 BATCHES_IN_MEMORY = 64
 BYTES_IN_MEMORY = 1024 * 1024  # of items, beside the two largest batches
 
@@ -72,12 +74,14 @@ class EvidenceBook:
         valid = text if text.isascii() else text.encode(errors="replace").decode()
         return both_ends(self._masker.mask(valid), max_bytes)
 
-    def cleaned(self, items: Iterable[Item]) -> list[Item]:
+    def cleaned(self, items: Sequence[Item]) -> list[Item]:
+        size = sum(min(len(item.text), MAX_ITEM_BYTES) + len(item.title) for item in items)
+        share = MAX_ITEM_BYTES if size <= MAX_BATCH_CHARS else MAX_BATCH_CHARS // len(items)
         return [
             Item(
                 item.origin,
-                self.clean(item.text, MAX_ITEM_BYTES),
-                self.clean(item.title, MAX_TITLE_BYTES),
+                self.clean(item.text, min(share, MAX_ITEM_BYTES)),
+                self.clean(item.title, min(share, MAX_TITLE_BYTES)),
                 item.wrote_files,
             )
             for item in items
