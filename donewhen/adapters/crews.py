@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import cast
 
-from donewhen.adapters.agents.codex_setup import Setup
+from donewhen.adapters.agents.codex.setup import Setup
 from donewhen.adapters.agents.command import CommandAgent, ensure_runnable
 from donewhen.adapters.hosts import HOSTS
 from donewhen.adapters.judges import choice

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from donewhen.adapters.agents.arguments import has_option, value_of
-from donewhen.adapters.agents.claude import ClaudeAgent
-from donewhen.adapters.agents.codex import CodexAgent
-from donewhen.adapters.agents.codex_setup import Setup, chooses_sandbox
+from donewhen.adapters.agents.claude.agent import ClaudeAgent
+from donewhen.adapters.agents.codex.agent import CodexAgent
+from donewhen.adapters.agents.codex.setup import Setup, chooses_sandbox
 from donewhen.adapters.judges import choice
 from donewhen.adapters.processes import Processes
 from donewhen.domain.values import Allowance

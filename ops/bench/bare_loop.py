@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from subprocess import PIPE, Popen
 
-from donewhen.adapters.agents.claude_process import HEADLESS, user_line
+from donewhen.adapters.agents.claude.process import HEADLESS, user_line
 from donewhen.service.judging.question import SCHEMA, SYSTEM
 
 

@@ -5,8 +5,8 @@ from unittest.mock import Mock
 
 import msgspec
 
-from donewhen.adapters.agents.claude_stream import Ended, Errored, parse
-from donewhen.adapters.agents.claude_tally import Tally
+from donewhen.adapters.agents.claude.stream import Ended, Errored, parse
+from donewhen.adapters.agents.claude.tally import Tally
 from donewhen.domain.errors import Refused
 from donewhen.service.grammar import parse_command
 from donewhen.service.judging.verdicts import UnreadableReply, parse_verdict

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from donewhen.adapters.agents.claude_sessions import projects_folder, transcripts_of
-from donewhen.adapters.agents.codex_threads import CodexTranscripts
+from donewhen.adapters.agents.claude.sessions import projects_folder, transcripts_of
+from donewhen.adapters.agents.codex.threads import CodexTranscripts
 from donewhen.adapters.carry.transcripts import Transcripts
 
 _LONGEST_SLUG = 200

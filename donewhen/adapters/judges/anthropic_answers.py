@@ -6,9 +6,9 @@ import anthropic
 from anthropic.types import Message, Usage
 
 from donewhen.adapters import prices
-from donewhen.adapters.agents.claude_errors import ModelError, brief
 from donewhen.adapters.extras import install_extra
 from donewhen.adapters.judges import sdk_calls
+from donewhen.adapters.model_errors import ModelError, brief
 from donewhen.domain.values import Failure, Spend
 from donewhen.service.ports import Answer
 

@@ -6,7 +6,7 @@ import re
 import shutil
 from collections.abc import Mapping, Sequence
 
-from donewhen.adapters.agents.codex_setup import Setup
+from donewhen.adapters.agents.codex.setup import Setup
 from donewhen.adapters.extras import install_extra
 from donewhen.adapters.prices import Usage, price_of
 from donewhen.domain.errors import Refused

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from donewhen.adapters.agents import claude_errors
-from donewhen.adapters.agents import claude_stream as stream
-from donewhen.adapters.agents.claude_errors import ModelError
-from donewhen.adapters.agents.claude_process import HEADLESS, child_environment, user_line
+from donewhen.adapters import model_errors
+from donewhen.adapters.agents.claude import stream
+from donewhen.adapters.agents.claude.process import HEADLESS, child_environment, user_line
+from donewhen.adapters.model_errors import ModelError
 from donewhen.adapters.processes import Processes, Ran
 from donewhen.domain.values import Failure
 from donewhen.service.ports import Answer, Question, Watch
@@ -44,7 +44,7 @@ class ClaudeCommandJudge:
                 separate_stderr=True,
             )
         except OSError as error:
-            return Answer(failure=claude_errors.cannot_start("claude", error))
+            return Answer(failure=model_errors.cannot_start("claude", error))
         if ran.stopped:
             return None
         answer = _answer(ran)
@@ -76,7 +76,7 @@ def _answer(ran: Ran) -> Answer:
     if ran.exit_code is None:
         return Answer(failure=Failure("transient", f"It gave no answer in {TIMEOUT_SECONDS} s"))
     if ended is None:
-        return Answer(failure=claude_errors.exited("claude", ran.exit_code, ran.errors, was_up=bool(events)))
+        return Answer(failure=model_errors.exited("claude", ran.exit_code, ran.errors, was_up=bool(events)))
     if ended.structured_output:
         return replace(answer, text=ended.structured_output)
     if error and error.overflowed:

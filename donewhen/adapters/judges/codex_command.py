@@ -8,12 +8,12 @@ from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
-from donewhen.adapters.agents.claude_errors import ModelError, cannot_start, exited
-from donewhen.adapters.agents.claude_stream import Json
-from donewhen.adapters.agents.codex_errors import error_from
-from donewhen.adapters.agents.codex_setup import Setup
+from donewhen.adapters.agents.codex.errors import error_from
+from donewhen.adapters.agents.codex.setup import Setup
 from donewhen.adapters.judges.choice import HOSTS_OWN_MODEL
 from donewhen.adapters.judges.claude_command import TIMEOUT_SECONDS
+from donewhen.adapters.loose_json import Json
+from donewhen.adapters.model_errors import ModelError, cannot_start, exited
 from donewhen.adapters.processes import Processes, Ran
 from donewhen.domain.values import Failure, Spend
 from donewhen.service.ports import Answer, Question, Watch

@@ -12,10 +12,10 @@ import openai
 from openai.resources.chat import Completions
 
 from donewhen.adapters import prices
-from donewhen.adapters.agents.claude_errors import ModelError, brief
-from donewhen.adapters.agents.claude_stream import Json
 from donewhen.adapters.judges import sdk_calls
 from donewhen.adapters.judges.choice import compatible_server
+from donewhen.adapters.loose_json import Json
+from donewhen.adapters.model_errors import ModelError, brief
 from donewhen.domain.values import Failure, Spend
 from donewhen.service.ports import Answer, Question
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import httpx2
 
-from donewhen.adapters.agents.claude_errors import ModelError, brief
+from donewhen.adapters.model_errors import ModelError, brief
 from donewhen.domain.values import Failure, Spend
 from donewhen.service.ports import Answer, Question
 

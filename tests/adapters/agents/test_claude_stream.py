@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from donewhen.adapters.agents.claude_errors import ModelError
-from donewhen.adapters.agents.claude_stream import Ended, Said, parse
-from donewhen.adapters.agents.claude_tally import Tally
-from donewhen.adapters.agents.claude_tools import TITLE_LENGTH, describe
+from donewhen.adapters.agents.claude.stream import Ended, Said, parse
+from donewhen.adapters.agents.claude.tally import Tally
+from donewhen.adapters.agents.claude.tools import TITLE_LENGTH, describe
+from donewhen.adapters.model_errors import ModelError
 
 USAGE = {"total_cost_usd": 0.5, "modelUsage": {"m": {"inputTokens": 3}}}
 CALL = {"type": "tool_use", "id": "c", "name": "Bash", "input": {"command": "ls"}}

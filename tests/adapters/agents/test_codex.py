@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from donewhen.adapters.agents.codex_errors import error_from
-from donewhen.adapters.agents.codex_rollout import Rollout
+from donewhen.adapters.agents.codex.errors import error_from
+from donewhen.adapters.agents.codex.rollout import Rollout
 from donewhen.domain.values import Item
 from tests.support.agents import Watcher, replies, rig_for, turn
 from tests.support.stub_model import Call, Hang, Say, api_error, bash

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from donewhen.adapters.agents.codex_threads import CodexTranscripts, rollout_of
+from donewhen.adapters.agents.codex.threads import CodexTranscripts, rollout_of
 from donewhen.adapters.hooks.codex.dialect import Codex
 from donewhen.adapters.hooks.host import Parent, Reply, Rewound
 

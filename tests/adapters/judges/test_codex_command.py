@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from donewhen.adapters.agents.codex_setup import Setup
+from donewhen.adapters.agents.codex.setup import Setup
 from donewhen.adapters.judges.codex_command import CodexCommandJudge
 from donewhen.adapters.processes import Processes
 from tests.support.hosts import codex_environment

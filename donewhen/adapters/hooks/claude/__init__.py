@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from donewhen.adapters.agents.claude_sessions import config_folder
+from donewhen.adapters.agents.claude.sessions import config_folder
 from donewhen.adapters.hooks.installing import Files
 
 plugin = Files(

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from donewhen.adapters.agents.claude_sessions import config_folder
-from donewhen.adapters.agents.claude_stream import Json
+from donewhen.adapters.agents.claude.sessions import config_folder
 from donewhen.adapters.checkup import Finding, Level
 from donewhen.adapters.hooks.claude import plugin
+from donewhen.adapters.loose_json import Json
 from donewhen.adapters.wiring import App
 
 MANAGED_FOLDERS = (Path("/etc/claude-code"), Path("/Library/Application Support/ClaudeCode"))

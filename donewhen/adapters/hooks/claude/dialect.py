@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from donewhen.adapters.agents.claude_sessions import transcripts_of
-from donewhen.adapters.agents.claude_stream import Json
+from donewhen.adapters.agents.claude.sessions import transcripts_of
 from donewhen.adapters.hooks.claude import lineage
 from donewhen.adapters.hooks.claude.transcript import NOTIFICATION, ClaudeTranscript
 from donewhen.adapters.hooks.host import Call, Kind, Output, Parent, Reply, Signal
+from donewhen.adapters.loose_json import Json
 
 _COMMAND = re.compile(r"\s*/donewhen(?::donewhen)?(?!\S)")
 _MARKDOWN = re.compile(r"[\\`*_~<\[#|&]")

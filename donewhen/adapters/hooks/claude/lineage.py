@@ -7,9 +7,9 @@ from pathlib import Path
 
 import psutil
 
-from donewhen.adapters.agents.claude_sessions import BULKY
-from donewhen.adapters.agents.claude_stream import Json
+from donewhen.adapters.agents.claude.sessions import BULKY
 from donewhen.adapters.agents.tail import Tail
+from donewhen.adapters.loose_json import Json
 
 
 def parent_of(transcript: Path, host_pid: int) -> str | None:

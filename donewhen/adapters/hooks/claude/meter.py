@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from donewhen.adapters.agents.claude_sessions import BULKY
-from donewhen.adapters.agents.claude_stream import Json
+from donewhen.adapters.agents.claude.sessions import BULKY
 from donewhen.adapters.agents.tail import Tail
+from donewhen.adapters.loose_json import Json
 from donewhen.adapters.prices import Usage, price_of
 from donewhen.domain.values import Spend
 

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from donewhen.adapters.agents import claude_stream as stream
-from donewhen.adapters.agents.claude_sessions import BULKY
-from donewhen.adapters.agents.claude_stream import Json
-from donewhen.adapters.agents.claude_tally import Tally
+from donewhen.adapters.agents.claude import stream
+from donewhen.adapters.agents.claude.sessions import BULKY
+from donewhen.adapters.agents.claude.tally import Tally
 from donewhen.adapters.agents.tail import Tail
 from donewhen.adapters.hooks.claude.meter import Meter
 from donewhen.adapters.hooks.host import RECALLED, RECALLED_CALLS, CutShort, Rewound, time_in
+from donewhen.adapters.loose_json import Json
 from donewhen.domain.values import Failure
 from donewhen.service.ports import TurnResult, TurnWatch
 

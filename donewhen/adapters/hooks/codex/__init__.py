@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from donewhen.adapters.agents.codex_setup import codex_home
+from donewhen.adapters.agents.codex.setup import codex_home
 from donewhen.adapters.hooks.installing import Files
 
 skill = Files(

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from subprocess import PIPE
 
-from donewhen.adapters.agents.claude_stream import Json
 from donewhen.adapters.checkup import Finding
 from donewhen.adapters.hooks.codex import hooks_file, skill
+from donewhen.adapters.loose_json import Json
 from donewhen.adapters.processes import Processes
 from donewhen.adapters.wiring import App
 from donewhen.adapters.withholding import without_secrets

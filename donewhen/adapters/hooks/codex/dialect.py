@@ -11,13 +11,13 @@ from typing import Any
 
 import psutil
 
-from donewhen.adapters.agents.claude_stream import Json
-from donewhen.adapters.agents.codex_rollout import NO_ROLLOUT
-from donewhen.adapters.agents.codex_setup import codex_home
-from donewhen.adapters.agents.codex_threads import heading_of
+from donewhen.adapters.agents.codex.rollout import NO_ROLLOUT
+from donewhen.adapters.agents.codex.setup import codex_home
+from donewhen.adapters.agents.codex.threads import heading_of
 from donewhen.adapters.hooks.codex.hooks_file import SCRIPT
 from donewhen.adapters.hooks.codex.transcript import CodexTranscript
 from donewhen.adapters.hooks.host import Call, Kind, Output, Parent, Reply, Signal, time_in
+from donewhen.adapters.loose_json import Json
 
 # The terminal keeps "/" for its own commands, and may send a skill's name as a link.
 _COMMAND = re.compile(r"\s*(?:[$/]donewhen|\[\$donewhen\]\([^)\n]*\))(?!\S)")

@@ -9,10 +9,10 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from donewhen.adapters.agents.claude_stream import Json
-from donewhen.adapters.agents.codex_setup import codex_home
+from donewhen.adapters.agents.codex.setup import codex_home
 from donewhen.adapters.hooks.codex import skill
 from donewhen.adapters.hooks.installing import replace_whole
+from donewhen.adapters.loose_json import Json
 from donewhen.adapters.wiring import App
 from donewhen.domain.errors import Refused
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from donewhen.adapters.agents.claude_stream import Json
-from donewhen.adapters.agents.codex_items import text_of
-from donewhen.adapters.agents.codex_rollout import Rollout
-from donewhen.adapters.agents.codex_threads import heading_of, is_revert, last_kept_by
+from donewhen.adapters.agents.codex.items import text_of
+from donewhen.adapters.agents.codex.rollout import Rollout
+from donewhen.adapters.agents.codex.threads import heading_of, is_revert, last_kept_by
 from donewhen.adapters.hooks.host import RECALLED, RECALLED_CALLS, CutShort, Rewound, time_in
+from donewhen.adapters.loose_json import Json
 from donewhen.domain.values import Item
 from donewhen.service.ports import TurnResult
 

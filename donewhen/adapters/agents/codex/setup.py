@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from donewhen.adapters.agents.arguments import has_option, value_of, values_of
-from donewhen.adapters.agents.claude_stream import Json
+from donewhen.adapters.loose_json import Json
 
 AUTO_MODE = "--approve-for-me"
 _SANDBOX_OPTIONS = ("-s", "--sandbox", AUTO_MODE, "--dangerously-bypass-approvals-and-sandbox", "--yolo")

@@ -2,7 +2,7 @@
 
 import re
 
-from donewhen.adapters.agents.claude_errors import ModelError
+from donewhen.adapters.model_errors import ModelError
 
 _STATUS = re.compile(r"(?:unexpected status|last status:) (\d{3})\b")
 _CODES = {

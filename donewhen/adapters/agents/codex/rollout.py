@@ -9,11 +9,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from donewhen.adapters.agents.claude_stream import Json
-from donewhen.adapters.agents.codex_errors import error_from
-from donewhen.adapters.agents.codex_items import call_title, item_of, refusal_in, text_of
-from donewhen.adapters.agents.codex_threads import rollout_of
+from donewhen.adapters.agents.codex.errors import error_from
+from donewhen.adapters.agents.codex.items import call_title, item_of, refusal_in, text_of
+from donewhen.adapters.agents.codex.threads import rollout_of
 from donewhen.adapters.agents.tail import Tail
+from donewhen.adapters.loose_json import Json
 from donewhen.domain.values import Failure, Item, Spend
 from donewhen.service.ports import TurnResult, TurnWatch
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from subprocess import PIPE, TimeoutExpired
 
-from donewhen.adapters.agents.claude_stream import Event, parse
+from donewhen.adapters.agents.claude.stream import Event, parse
 from donewhen.adapters.processes import Processes
 
 HEADLESS = ("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose")

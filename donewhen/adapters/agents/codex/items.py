@@ -5,8 +5,8 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from donewhen.adapters.agents.claude_stream import Json
-from donewhen.adapters.agents.claude_tools import Tool, bounded
+from donewhen.adapters.agents.claude.tools import Tool, bounded
+from donewhen.adapters.loose_json import Json
 from donewhen.domain.values import Item
 
 _REFUSAL = re.compile(

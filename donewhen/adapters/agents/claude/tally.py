@@ -1,7 +1,7 @@
 """Adds Claude Code's events up to the evidence and the spend of a turn."""
 
-from donewhen.adapters.agents import claude_stream as stream
-from donewhen.adapters.agents.claude_tools import Tool
+from donewhen.adapters.agents.claude import stream
+from donewhen.adapters.agents.claude.tools import Tool
 from donewhen.domain.values import Item, Spend
 from donewhen.service.ports import TurnResult, TurnWatch
 

@@ -10,12 +10,12 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from donewhen.adapters.agents.claude_errors import cannot_start
-from donewhen.adapters.agents.claude_host import Host, Inbox, Over
-from donewhen.adapters.agents.claude_process import GRACE_SECONDS, child_environment
-from donewhen.adapters.agents.claude_sessions import has_conversation, session_args
-from donewhen.adapters.agents.claude_stream import Event, Returned
-from donewhen.adapters.agents.claude_tally import Tally
+from donewhen.adapters.agents.claude.host import Host, Inbox, Over
+from donewhen.adapters.agents.claude.process import GRACE_SECONDS, child_environment
+from donewhen.adapters.agents.claude.sessions import has_conversation, session_args
+from donewhen.adapters.agents.claude.stream import Event, Returned
+from donewhen.adapters.agents.claude.tally import Tally
+from donewhen.adapters.model_errors import cannot_start
 from donewhen.adapters.processes import Processes
 from donewhen.domain.values import Failure
 from donewhen.service.ports import PULSE_SECONDS, TurnRequest, TurnResult, TurnWatch, Watch

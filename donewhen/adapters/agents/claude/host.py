@@ -13,10 +13,10 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Literal
 
-from donewhen.adapters.agents import claude_errors
-from donewhen.adapters.agents import claude_stream as stream
-from donewhen.adapters.agents.claude_errors import ModelError
-from donewhen.adapters.agents.claude_process import GRACE_SECONDS, ClaudeProcess, control_line, user_line
+from donewhen.adapters import model_errors
+from donewhen.adapters.agents.claude import stream
+from donewhen.adapters.agents.claude.process import GRACE_SECONDS, ClaudeProcess, control_line, user_line
+from donewhen.adapters.model_errors import ModelError
 from donewhen.adapters.processes import Processes
 from donewhen.domain.values import Failure, Value
 from donewhen.service.ports import PULSE_SECONDS, Watch
@@ -161,7 +161,7 @@ class Host:
 
     def _on_exit(self, code: int, stderr: str) -> None:
         with self._changed:
-            self._exit = claude_errors.exited("claude", code, stderr, was_up=self._up)
+            self._exit = model_errors.exited("claude", code, stderr, was_up=self._up)
             self._running, self._background = False, ()
             if self._state in ("prompted", "following"):
                 self._finish(self._exit)

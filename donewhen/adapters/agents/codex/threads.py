@@ -8,9 +8,9 @@ import glob
 from collections.abc import Mapping
 from pathlib import Path
 
-from donewhen.adapters.agents.claude_stream import Json
-from donewhen.adapters.agents.codex_setup import codex_home
+from donewhen.adapters.agents.codex.setup import codex_home
 from donewhen.adapters.agents.tail import Tail
+from donewhen.adapters.loose_json import Json
 
 
 def rollout_of(thread: str | None, env: Mapping[str, str]) -> Path | None:

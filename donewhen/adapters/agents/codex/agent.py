@@ -8,13 +8,13 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from donewhen.adapters.agents.claude_errors import cannot_start, exited
-from donewhen.adapters.agents.claude_stream import Json
-from donewhen.adapters.agents.codex_items import shell_title
-from donewhen.adapters.agents.codex_rollout import NO_ROLLOUT, Rollout
-from donewhen.adapters.agents.codex_setup import AUTO_MODE, chooses_sandbox
-from donewhen.adapters.agents.codex_threads import rollout_of
+from donewhen.adapters.agents.codex.items import shell_title
+from donewhen.adapters.agents.codex.rollout import NO_ROLLOUT, Rollout
+from donewhen.adapters.agents.codex.setup import AUTO_MODE, chooses_sandbox
+from donewhen.adapters.agents.codex.threads import rollout_of
 from donewhen.adapters.home import find_home
+from donewhen.adapters.loose_json import Json
+from donewhen.adapters.model_errors import cannot_start, exited
 from donewhen.adapters.processes import Processes
 from donewhen.domain.values import Failure
 from donewhen.service.ports import TurnRequest, TurnResult, TurnWatch, Watch

@@ -1,0 +1,1 @@
+"""Codex as the agent of `donewhen run`, and the formats that it writes."""
