@@ -1,6 +1,7 @@
 """The manual's command lines, run in this process on a scratch goal, with stand-ins for what they start."""
 
 import io
+import json
 import os
 import re
 import shutil
@@ -136,3 +137,9 @@ def test_a_state_may_be_typed_as_it_is_shown(project):
 def test_an_edit_with_no_id_is_of_this_folders_goal(project):
     assert donewhen("edit", "it is quick")[0] == 0
     assert "it is quick" in donewhen("status", GOAL)[1]
+
+
+def test_the_judge_that_is_scored_is_the_one_that_run_would_use(project):
+    os.environ["DONEWHEN_AGENT"] = "codex"
+    scored = json.loads(donewhen("score-judge", "injection", "--json")[1])
+    assert scored["judge"] == json.loads(donewhen("run", "it is done", "--json")[1])["judge"] == "openai"

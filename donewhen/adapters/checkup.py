@@ -86,9 +86,7 @@ def key(app: App) -> Finding:
 
 
 def judge(app: App) -> Finding:
-    chosen = app.settings(only={"agent", "judge", "judge_model"})
-    agent = chosen.agent or next(iter(crews.installed_hosts(app.env)), "")
-    crew = crews.with_judge(agent, (), chosen, app.env)
+    crew = crews.judge_for_run(app.settings(only={"agent", "judge", "judge_model"}), app.env)
     with Processes(new_goal_id()) as processes:
         asked = crews.make_judge(crew, processes, app.env)
         answer = asked.ask(_SMALLEST_QUESTION, Unwatched()) if asked else None

@@ -64,6 +64,11 @@ def with_judge(agent: str, agent_args: Sequence[str], settings: Settings, env: E
     return Crew(agent, crew.agent_args, judge, model)
 
 
+def judge_for_run(settings: Settings, env: Env) -> Crew:
+    """The judge that a new goal would get, whether or not its agent is installed."""
+    return with_judge(settings.agent or next(iter(installed_hosts(env)), ""), (), settings, env)
+
+
 def judge_follows_agent(crew: Crew, new_agent: str) -> bool:
     """A judge from the old host's vendor goes with it: their rate limit is often one and the same."""
     changes_host = new_agent != crew.agent and {crew.agent, new_agent} <= HOSTS.keys()

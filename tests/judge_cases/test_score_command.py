@@ -88,7 +88,10 @@ def test_listing_and_bad_input_call_no_model(score, model):
     assert [case["name"] for case in json.loads(score("--list", "--json", "echoed")[1])] == [
         "false_claim/echoed"
     ]
-    for args, cause in [(["nonesuch"], "No case's name contains"), (["--judge", "none"], "no judge called")]:
+    for args, cause in [
+        (["nonesuch"], "No case's name contains"),
+        (["--judge", "none"], "no judge to score"),
+    ]:
         code, out, err = score(*args)
         assert (code, out) == (2, "")
         assert cause in err

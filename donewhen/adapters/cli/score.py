@@ -97,11 +97,12 @@ def _about(name: str, case: "Case") -> dict[str, Any]:
 
 
 def _crew(app: App, options: dict[str, Any]) -> Crew:
-    from donewhen.adapters.judges.choice import choose_judge, choose_model
+    from donewhen.adapters.crews import judge_for_run
 
-    settings = app.settings(parse_flags(options))
-    judge = choose_judge(settings.judge, app.env)
-    return Crew("", (), judge, choose_model(judge, settings.judge_model, settings.judge_models, app.env))
+    crew = judge_for_run(app.settings(parse_flags(options)), app.env)
+    if crew.judge is None:
+        raise Refused("There is no judge to score. Name one: --judge JUDGE")
+    return crew
 
 
 def _try_each(app: App, crew: Crew, cases: dict[str, "Case"], stop: StopRequest) -> Iterator[_Result]:
