@@ -54,6 +54,7 @@ class Driver:
         self._goals, self._lease, self._rig, self._clock = goals, lease, rig, goals.clock
         self._id, self._fence = goal.id, goal.fence
         self._book = EvidenceBook(goals.log, goal.id, rig.masker)
+        self._book.ledger(goal)  # now, so that a turn's end needs no read: the store may be away by then
         self._shown = shown
         self._step: Work | Wait  # the one in hand, once `run` has begun
         self._spend, self._spend_recorded_at = NO_SPEND, 0.0
@@ -125,6 +126,7 @@ class Driver:
     def _catch_up(self) -> Goal:
         for record in self._goals.log.records(self._id, after=self._shown.version if self._shown else 0):
             self._shown = evolve(self._shown, record.event)
+            self._book.follow(record)
             self._rig.observer.event(record.event, self._shown)
         assert self._shown is not None
         return self._shown

@@ -87,7 +87,7 @@ def _listed(entries: tuple[str, ...]) -> str:
 
 def _briefing(goal: Goal, book: EvidenceBook) -> Iterator[str]:
     """For an agent that does not have the conversation so far."""
-    ledger = book.ledger()
+    ledger = book.ledger(goal)
     for number in filter(ledger.counts, ledger.person_items[-5:]):
         yield f"The person said earlier:\n{_excerpt(goal, book, number)}"
     if ledger.workspace_item:
@@ -104,7 +104,7 @@ def _guard_failures(goal: Goal, book: EvidenceBook) -> Iterator[str]:
         yield "This is how things stood before the pause."
     if goal.guards.tampered:
         yield "Put these protected paths back as they were:\n" + _listed(goal.guards.tampered)
-    results = zip(goal.guards.checks, book.ledger().check_items, strict=False)
+    results = zip(goal.guards.checks, book.ledger(goal).check_items, strict=False)
     failed = [(check, number) for check, number in results if check.exit_code != 0]
     for check, number in failed:
         output = _excerpt(goal, book, number, max(CHECK_OUTPUT_BYTES // len(failed), 500))

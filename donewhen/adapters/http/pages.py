@@ -125,7 +125,7 @@ def goal_page(call: Call) -> Response:
 
 def _check_outputs(replica: Replica, goal: Goal) -> Iterator[str]:
     with replica.book(goal.id) as book:
-        for number in () if goal.forgotten else book.ledger().check_items:
+        for number in () if goal.forgotten else book.ledger(goal).check_items:
             yield both_ends(book.exhibit(number, goal.tree).item.text, CHECK_OUTPUT_BYTES)
 
 

@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
 
-from donewhen.domain.errors import Unavailable
+from donewhen.domain.goal import Goal
 from donewhen.domain.values import Difference, Evidence, Item
 from donewhen.projections.evidence.files import listed_files
 from donewhen.projections.evidence.ledger import Ledger
@@ -17,6 +16,7 @@ from donewhen.service.evidence.masking import Masker
 from donewhen.service.ports import MAX_ITEM_BYTES, UNSEEN
 from donewhen.service.storage.log import Log
 from donewhen.service.storage.packing import MAX_BLOB_BYTES
+from donewhen.service.storage.records import Record
 
 MAX_TITLE_BYTES = 2000
 MAX_NOTE_BYTES = 2000
@@ -58,16 +58,17 @@ class EvidenceBook:
         # Every view shows the list of changed files, which may have come with a large turn long ago.
         self._listing = lru_cache(1)(self._item)
 
-    def ledger(self) -> Ledger:
-        for record in self._log.records(self._goal_id, after=self._ledger.version):
-            self._ledger.apply(record.event)
+    def ledger(self, goal: Goal) -> Ledger:
+        """As of this version of the goal, or a later one."""
+        if self._ledger.version < goal.version:
+            for record in self._log.records(self._goal_id, after=self._ledger.version):
+                self.follow(record)
         return self._ledger
 
-    def ledger_at_hand(self) -> Ledger:
-        """In an outage, it is as it was last read."""
-        with suppress(Unavailable), self._log.store.hurried():
-            self.ledger()
-        return self._ledger
+    def follow(self, record: Record) -> None:
+        """Whoever reads the goal's events anyway can save the book from reading them too."""
+        if record.originator_version == self._ledger.version + 1:
+            self._ledger.apply(record.event)
 
     def clean(self, text: str, max_bytes: int = MAX_NOTE_BYTES) -> str:
         """Masked before it is cut, so that no secret is left half visible."""

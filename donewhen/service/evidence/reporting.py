@@ -19,7 +19,7 @@ LISTED_ENTRY_BYTES = 300
 
 
 def report_turn(goal: Goal, result: TurnResult, workspace: Workspace, book: EvidenceBook) -> TurnReport:
-    ledger = book.ledger_at_hand()
+    ledger = book.ledger(goal)
     try:
         tree, items, files = _files(goal, workspace, ledger)
     except WorkspaceError as error:  # the turn happened all the same, and must be recorded
@@ -58,7 +58,7 @@ def run_guards(
             watch.saw(items[-1])
         if results:  # and after them, as that code could also alter the files
             tampered += tuple(tampered_paths(goal, workspace, book))
-        tree, listing, files = _files(goal, workspace, book.ledger())
+        tree, listing, files = _files(goal, workspace, book.ledger(goal))
     except WorkspaceError as error:
         return FailureReport(Failure("needs_fix", book.clean(str(error))))
     guards = Guards(tuple(results), brief(tampered, book))

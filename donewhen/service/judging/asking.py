@@ -23,7 +23,7 @@ def judge_goal(
     budget, spend = WIDE_BYTES if wide else USUAL_BYTES, NO_SPEND
     while True:
         view = build_view(goal, book, wide=wide, budget=budget)
-        question = question_about(goal, view, book.ledger(), now)
+        question = question_about(goal, view, book.ledger(goal), now)
         answer = judge.ask(question, watch)
         if answer is None:
             return None

@@ -43,7 +43,7 @@ class _Slot(NamedTuple):
 
 
 def build_view(goal: Goal, book: EvidenceBook, *, wide: bool, budget: int) -> JudgeView:
-    ledger, clues = book.ledger(), Clues(goal.terms.condition)
+    ledger, clues = book.ledger(goal), Clues(goal.terms.condition)
     since = 0 if wide else ledger.judged_through
     slots: dict[int, _Slot] = {}
     calls = _exhibits(goal, book, _newest(ledger, since, "t"), slots)
