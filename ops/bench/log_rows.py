@@ -1,9 +1,12 @@
 """The log beside the same goal written the stock way. Both sync every command to the same disk."""
 
-from collections.abc import Iterator
+import socket
+from collections.abc import Callable, Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
+from hiredis import pack_command
 from msgspec import to_builtins
 
 from donewhen.adapters.stores.redis.address import parse_address
@@ -20,7 +23,7 @@ from donewhen.service.storage.store import Store
 from ops.bench.stock_goal import StockGoal, stock_application
 from ops.bench.table import Row
 from ops.bench.timing import median_ms
-from tests.support.redis_servers import RedisServer
+from tests.support.redis_servers import HOST, RedisServer
 
 TURNS_A_ROUND = 100
 TERMS = Terms("the tests pass", ("pytest -q",))
@@ -75,19 +78,31 @@ class _Stock:
         self._app.close()
 
 
-def _rows(name: str, store: Store, scratch: Path) -> Iterator[Row]:
+def _bare_pushes(line: socket.socket) -> None:
+    """The least that any client could do for a command: one round trip, and the server's sync."""
+    request = pack_command(("RPUSH", "floor", b"x" * 700))
+    for _ in range(2 * TURNS_A_ROUND):
+        line.sendall(request)
+        line.recv(64)
+
+
+def _rows(name: str, store: Store, scratch: Path, *floor: Callable[[], None]) -> Iterator[Row]:
     with closing(store), closing(_Stock(scratch / f"stock-beside-{name}.db")) as stock:
         ours = _Ours(Log(store))
-        rates = (2 * TURNS_A_ROUND * 1000 / ms for ms in median_ms(stock.take_turns, ours.take_turns))
-        yield Row(f"durable commands a second, {name}", *rates, "/s", at_least=2)
+        times = median_ms(stock.take_turns, ours.take_turns, *floor)
+        peer, rate, *bare = (2 * TURNS_A_ROUND * 1000 / ms for ms in times)
+        yield Row(f"durable commands a second, {name}", peer, rate, "/s", at_least=2)
+        yield from (Row("  floor: one bare RPUSH on a socket for each", peer, each, "/s") for each in bare)
         timed = zip((stock.replay(), ours.replay()), median_ms(stock.replay, ours.replay), strict=True)
         yield Row(f"events replayed a second, {name}", *(n * 1000 / ms for n, ms in timed), "/s", at_least=4)
 
 
 def log_rows(scratch: Path) -> Iterator[Row]:
     yield from _rows("SQLite", open_sqlite(scratch), scratch)
-    with RedisServer(scratch / "redis") as server:  # as ops/redis.conf has it: appendfsync always
-        yield from _rows("Redis", open_redis(parse_address(server.url()), scratch), scratch)
+    # As ops/redis.conf has it: appendfsync always.
+    with RedisServer(scratch / "redis") as server, socket.create_connection((HOST, server.port)) as line:
+        store = open_redis(parse_address(server.url()), scratch)
+        yield from _rows("Redis", store, scratch, partial(_bare_pushes, line))
 
 
 ROWS = {"log": log_rows}

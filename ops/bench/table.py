@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-_WIDTHS = (66, 12, 12, 7, 10, 6)
+_WIDTHS = (78, 12, 12, 7, 10, 6)
 
 
 class Row(NamedTuple):
