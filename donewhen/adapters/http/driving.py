@@ -42,7 +42,15 @@ class Drive:
         self._loan = replica.loan(goal_id, stepper.fence)
 
     def hear(self, report: r.AnyReport) -> replies.Next:
-        before = goal = self._renew()
+        with self._replica.turnstile:
+            before = self._renew()
+            goal = self._record(before, report)
+        reply = self.next(goal)
+        if before.status is Status.ACTIVE and reply.goal["status"] != Status.ACTIVE:
+            self._replica.metrics.stops.labels(reply.goal["status"], reply.goal["cause"] or "").inc()
+        return reply
+
+    def _record(self, goal: Goal, report: r.AnyReport) -> Goal:
         stepper = self._stepper
         if isinstance(report, r.Results):
             reported.require_every_result(goal, report)
@@ -57,10 +65,7 @@ class Drive:
                 goal = stepper.report(goal, report.step, c.Wake(report.because))
             case r.PermissionNeeded():
                 goal = stepper.report(goal, report.step, c.PermissionAsked(stepper.book.clean(report.what)))
-        reply = self.next(goal)
-        if before.status is Status.ACTIVE and reply.goal["status"] != Status.ACTIVE:
-            self._replica.metrics.stops.labels(reply.goal["status"], reply.goal["cause"] or "").inc()
-        return reply
+        return goal
 
     def _end_turn(self, goal: Goal, turn: r.TurnDone) -> Goal:
         stepper, was_running = self._stepper, getattr(goal.work, "id", None) == turn.step

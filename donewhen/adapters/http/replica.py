@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import lru_cache, partial
 from typing import TypeVar
 
@@ -48,6 +48,8 @@ class Replica:
         self._processes = Processes(new_goal_id())
         self._judges = lru_cache(JUDGES_KEPT)(partial(make_judge, processes=self._processes, env=app.env))
         self._ledgers: LRUCache[str, Ledger] = LRUCache(CACHED_GOALS)
+        # The embedded store has no network to wait for, so threads that share it only fight over the GIL.
+        self.turnstile: AbstractContextManager[object] = nullcontext() if app.shared else threading.Lock()
         self._threads = ThreadPoolExecutor(MOST_JUDGINGS + OTHER_THREADS)
 
     def stop(self) -> None:

@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import ExitStack, closing
 from pathlib import Path
+from threading import Lock
 
 from donewhen.adapters.atomic import create_once
 from donewhen.adapters.stores.sqlite_leases import SQLiteLeases
@@ -12,13 +13,13 @@ from donewhen.service.storage.store import FORMAT, Recorders, Store, refuse_newe
 
 
 def open_sqlite(folder: Path) -> Store:
-    path = folder / "goals.db"
+    path, lock = folder / "goals.db", Lock()
     with store_errors(str(path)), ExitStack() as opened:
         _create_if_new(path)
-        synced = opened.enter_context(closing(Database(path, synced=True)))
+        synced = opened.enter_context(closing(Database(path, lock, synced=True)))
         _require_format(path, synced.read("PRAGMA user_version")[0][0])
         # Blobs and snapshots need no sync of their own: the next append syncs the journal that they share.
-        unsynced = opened.enter_context(closing(Database(path, synced=False)))
+        unsynced = opened.enter_context(closing(Database(path, lock, synced=False)))
         recorders = Recorders(
             EventTable(synced), StreamTable(unsynced, "stored_snapshots"), opened.pop_all().close
         )

@@ -50,13 +50,13 @@ class _Row(Value, frozen=True):
 
 
 class Database:
-    """One connection, which threads take turns on."""
+    """One connection. Those to one file share a lock: left to SQLite, a writer would sleep and try again."""
 
-    def __init__(self, path: Path, *, synced: bool) -> None:
+    def __init__(self, path: Path, lock: Lock, *, synced: bool) -> None:
         self._connection = sqlite3.connect(
             path, LOCK_TIMEOUT_SECONDS, isolation_level="IMMEDIATE", check_same_thread=False
         )
-        self._lock = Lock()
+        self._lock = lock
         try:
             self.read(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
         except BaseException:
