@@ -3,6 +3,14 @@
 import threading
 from typing import NamedTuple
 
+from donewhen.adapters.loose_json import Json
+
+_ANTHROPIC_COUNTS = (
+    "input_tokens",
+    "output_tokens",
+    "cache_read_input_tokens",
+    "cache_creation_input_tokens",
+)
 _PRICE_LISTS = {"bedrock": "aws", "vertex": "google", "foundry": "azure"}
 
 
@@ -11,6 +19,10 @@ class Usage(NamedTuple):
     output: int = 0
     cache_read: int = 0
     cache_written: int = 0
+
+    @classmethod
+    def from_anthropic(cls, usage: Json) -> "Usage":
+        return cls(*(int(usage[name].number) for name in _ANTHROPIC_COUNTS))
 
     @property
     def tokens(self) -> int:

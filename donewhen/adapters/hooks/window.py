@@ -107,7 +107,7 @@ class Window:
             self._listener.signal(signal)
 
     def indicate(self, text: str) -> None:
-        if text != self._indicator:
+        if self.can_wake and text != self._indicator:  # a headless host has nowhere to show it
             self._indicator = text
             self.signal(Signal("indicate", text))
 

@@ -1,14 +1,12 @@
 """Whatever the SDK returned or raised, as an `Answer`."""
 
-from json import JSONDecodeError
-
 import anthropic
-from anthropic.types import Message, Usage
 
-from donewhen.adapters import prices
 from donewhen.adapters.extras import install_extra
 from donewhen.adapters.judges import sdk_calls
+from donewhen.adapters.loose_json import Json
 from donewhen.adapters.model_errors import ModelError, brief
+from donewhen.adapters.prices import Usage, price_of
 from donewhen.domain.values import Failure, Spend
 from donewhen.service.ports import Answer
 
@@ -28,15 +26,17 @@ _BAD_ENDINGS = {
 }
 
 
-def from_reply(reply: object, provider: str, model: str) -> Answer:
-    # The SDK validates nothing: a proxy's login page arrives as a str, and other JSON as a hollow Message.
-    if not isinstance(reply, Message) or not isinstance(reply.content, list):
-        return Answer(model=model, failure=sdk_calls.not_a_reply(reply))
-    spend = _spend(reply.usage, provider, model) if isinstance(reply.usage, Usage) else Spend()
-    if reply.stop_reason == "model_context_window_exceeded":
+def from_reply(body: bytes, provider: str, model: str) -> Answer:
+    """From the raw reply, as the SDK validates nothing: a proxy's login page would pass for a message."""
+    reply = Json.decode(body)
+    if not isinstance(reply["content"].value, list):
+        return Answer(model=model, failure=sdk_calls.not_a_reply(body.decode(errors="replace")))
+    usage, ending = Usage.from_anthropic(reply["usage"]), reply["stop_reason"].text
+    spend = Spend(usage.tokens, price_of(usage, model, provider)) if reply["usage"] else Spend()
+    if ending == "model_context_window_exceeded":
         return Answer(spend=spend, model=model, too_long=True)
-    text = "".join(block.text or "" for block in reply.content if block.type == "text")
-    return sdk_calls.answered(text, spend, model, _BAD_ENDINGS.get(reply.stop_reason or ""))
+    text = "".join(block["text"].text for block in reply["content"] if block["type"].text == "text")
+    return sdk_calls.answered(text, spend, model, _BAD_ENDINGS.get(ending))
 
 
 def from_error(error: Exception, provider: str, model: str) -> Answer:
@@ -54,15 +54,7 @@ def from_error(error: Exception, provider: str, model: str) -> Answer:
 def _unanswered(error: Exception, provider: str) -> Failure:
     if isinstance(error, _UNREACHABLE) or type(error).__name__ in _SIGN_IN_UNREACHABLE:
         return sdk_calls.unreachable(error)
-    if isinstance(error, JSONDecodeError):
-        return sdk_calls.not_a_reply(error.doc)
     # What is left went wrong before anything was sent.
     lacks_library = isinstance(error, ImportError) or isinstance(error.__cause__, ImportError)
     fix = install_extra(provider) if lacks_library else _CREDENTIALS[provider]
     return Failure("needs_fix", brief(f"The {provider} judge is not set up: {fix}. {error}"))
-
-
-def _spend(usage: Usage, provider: str, model: str) -> Spend:
-    read, written = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
-    counts = prices.Usage(usage.input_tokens or 0, usage.output_tokens or 0, read, written)
-    return Spend(counts.tokens, prices.price_of(counts, model, provider))

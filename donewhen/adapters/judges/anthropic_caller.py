@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import anthropic
 from anthropic.resources import Messages
-from anthropic.types import Message, OutputConfigParam
+from anthropic.types import OutputConfigParam
 
 from donewhen.adapters.judges.anthropic_answers import from_error, from_reply
 from donewhen.adapters.judges.sdk_calls import KEEP_WARM, MAX_TOKENS, TIMEOUT, with_schema_in_words
@@ -58,7 +58,7 @@ class Caller:
         self._model = model
         self._features = {"format"} if _PREDATES_EFFORT.search(model) else {"format", "effort"}
 
-    def _send(self, question: Question) -> Message:
+    def _send(self, question: Question) -> bytes:
         system, config = question.system, OutputConfigParam()
         if "effort" in self._features:
             config["effort"] = "low"
@@ -66,13 +66,13 @@ class Caller:
             config["format"] = {"type": "json_schema", "schema": question.schema}
         else:
             system = with_schema_in_words(question)
-        return self._messages.create(
+        return self._messages.with_raw_response.create(
             model=self._model,
             max_tokens=MAX_TOKENS,
             system=system,
             messages=[{"role": "user", "content": question.prompt}],
             output_config=config or anthropic.omit,
-        )
+        ).http_response.content
 
     def _adapt_to(self, error: Exception) -> bool:
         if self._fallback_model and _lacks_model(error):

@@ -11,12 +11,12 @@ from collections.abc import Iterator
 from donewhen.adapters.agents.claude.tools import Tool, describe
 from donewhen.adapters.loose_json import Json
 from donewhen.adapters.model_errors import ModelError
+from donewhen.adapters.prices import Usage
 from donewhen.domain.values import Spend, Value
 
 # Ids for our control requests, by which their answers are told apart.
 OPENING_USAGE, USAGE, SET_MODE = "opening-usage", "usage", "set-mode"
 
-_MESSAGE_TOKENS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _TOTAL_TOKENS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 _EXIT_CODE = re.compile(r"exit code (\d+)\)?$")
 
@@ -142,8 +142,8 @@ def _assistant(record: Json) -> Iterator[Event]:
         return
     if message["model"].text == "<synthetic>":
         return
-    tokens = sum(message["usage"][kind].number for kind in _MESSAGE_TOKENS)
-    yield Replied(message["id"].text, message["model"].text, int(tokens))
+    tokens = Usage.from_anthropic(message["usage"]).tokens
+    yield Replied(message["id"].text, message["model"].text, tokens)
     for block in message["content"]:
         if block["type"].text == "text" and block["text"].text.strip():
             yield Said(block["text"].text)

@@ -23,13 +23,7 @@ class Meter:
     def count(self, record: Json) -> None:
         """A message has a record for each block, and each repeats its usage so far."""
         message = record["message"]
-        usage, name = message["usage"], message["id"].text
-        now = Usage(
-            int(usage["input_tokens"].number),
-            int(usage["output_tokens"].number),
-            int(usage["cache_read_input_tokens"].number),
-            int(usage["cache_creation_input_tokens"].number),
-        )
+        now, name = Usage.from_anthropic(message["usage"]), message["id"].text
         before = self._counted.get(name, Usage())
         if record["type"].text == "assistant" and now.tokens > before.tokens:
             self._counted[name] = now

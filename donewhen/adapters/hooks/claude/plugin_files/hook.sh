@@ -1,6 +1,8 @@
 # Every hook starts here. `donewhen install claude` writes where donewhen lives into paths.sh.
 # No fault here may exit 2, which the host would take for an order to block.
-[ -r "${0%/*}/paths.sh" ] && . "${0%/*}/paths.sh" || exit 0
+# A command hook sources this file as "$hook", which saves starting a second shell.
+case $0 in */hook.sh) hook=$0 ;; esac
+[ -r "${hook%/*}/paths.sh" ] && . "${hook%/*}/paths.sh" || exit 0
 session=$CLAUDE_CODE_SESSION_ID
 host_pid=${CLAUDE_PID:-$PPID}
 moved="donewhen has moved or been removed. Run again: donewhen install claude"

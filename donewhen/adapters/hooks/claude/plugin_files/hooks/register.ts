@@ -41,7 +41,7 @@ function obey($, signal, answer) {
   if ('answer' in signal) answer(signal.answer)
   if ('show' in signal) show($, signal.show)
   if ('systemMessage' in signal) show($, signal.systemMessage)
-  if ('indicate' in signal && canWake) $.ui.status(signal.indicate || undefined)
+  if ('indicate' in signal) $.ui.status(signal.indicate || undefined)
   if ('abort' in signal && turn) void $.turn.abort({ turnId: turn })
   if ('plan' in signal) planMode = enterPlanMode($)
   if ('wake' in signal) {
