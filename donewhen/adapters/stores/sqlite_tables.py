@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import starmap
 from pathlib import Path
 from threading import Lock
-from typing import Any, NoReturn, cast
+from typing import Any, NoReturn
 from uuid import UUID
 
 from eventsourcing.persistence import (
@@ -20,8 +20,8 @@ from eventsourcing.persistence import (
     StoredEvent,
 )
 
+from donewhen.adapters.stores.rows import stored_event
 from donewhen.domain.errors import StoreError
-from donewhen.domain.values import Value
 
 LOCK_TIMEOUT_SECONDS = 30
 ERASED_AT_ONCE = 32
@@ -38,15 +38,6 @@ CREATE TABLE stored_snapshots {_STREAMS};
 CREATE TABLE loans (name TEXT PRIMARY KEY, holder TEXT, alive REAL, ends REAL) WITHOUT ROWID;
 CREATE TABLE blobs (goal TEXT, digest TEXT, data BLOB NOT NULL, PRIMARY KEY (goal, digest));
 """
-
-
-class _Row(Value, frozen=True):
-    """Stands in for `StoredEvent`, a frozen dataclass, which takes as long to build as to read."""
-
-    originator_id: str
-    originator_version: int
-    topic: str
-    state: bytes
 
 
 class Database:
@@ -115,7 +106,7 @@ class StreamTable(AggregateRecorder):
             _HIGHEST if lte is None else lte,
             _HIGHEST if limit is None else limit,
         )
-        return cast("list[StoredEvent]", list(starmap(_Row, rows)))
+        return list(starmap(stored_event, rows))
 
 
 class EventTable(StreamTable, ApplicationRecorder):

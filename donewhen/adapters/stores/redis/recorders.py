@@ -18,6 +18,7 @@ from eventsourcing.persistence import (
 )
 
 from donewhen.adapters.stores.redis.datastore import Listed, RedisDatastore
+from donewhen.adapters.stores.rows import stored_event
 from donewhen.domain.errors import Damaged
 
 PAGE = 1000
@@ -51,7 +52,7 @@ class RedisAggregateRecorder(AggregateRecorder):
                 _, position, append, _ = members[0 if desc else -1].split(b" ", 3)
                 witness.saw(int(position), append)
             return [
-                StoredEvent(originator_id, int(version), topic.decode(), state)
+                stored_event(originator_id, int(version), topic.decode(), state)
                 for member in members
                 for version, _, _, topic, state in [member.split(b" ", 4)]
             ]
