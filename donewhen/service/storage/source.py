@@ -36,8 +36,11 @@ class LogSource(NamedTuple):
         return self.log.end()
 
     def events(self, goal_id: str) -> Iterator[Event]:
+        if goal_id not in self.at_hand:
+            yield from (record.event for record in self.log.records(goal_id))  # which checks the chain
+            return
         head = b""
-        for record in self._at_hand(goal_id) or self.log.records(goal_id):
+        for record in self._at_hand(goal_id):
             head = require_linked(head, record)
             yield record.event
 
